@@ -23,7 +23,7 @@ test: .venv/.dev
 # On the lowest versions that pyproject.toml allows, the tests that lean most on libraries: first quick ones,
 # and then some that reach each driver, RQ and gunicorn. ARGS replaces the first list, as in ARGS=tests.
 USING_LIBRARIES := tests/formats tests/fields tests/api tests/cli tests/pages tests/standalone tests/feeds \
-	tests/notifications tests/constraints tests/lookups tests/targets tests/released
+	tests/notifications tests/constraints tests/lookups tests/targets tests/released tests/monitoring
 USING_SERVERS := tests/host/neighbours tests/targets/test_stored_values.py tests/constraints tests/released \
 	tests/recovery/test_outages.py tests/standalone/test_serving.py
 # Old paramiko uses deprecated ciphers, and old redis leaves a socket open when it cannot connect.
@@ -64,8 +64,7 @@ lock:
 	$(COMPILE) --extra dev --output-file requirements-dev.lock
 	$(COMPILE) --constraint requirements-dev.lock --output-file requirements.lock
 	$(COMPILE) tests/host/neighbours/oldest.in --extra s3 --extra sftp --resolution lowest-direct \
-		| $(COMPILE) --extra dev --constraint - --override tests/host/neighbours/oldest-overrides.in \
-		--output-file requirements-lowest.lock
+		| $(COMPILE) --extra dev --constraint - --output-file requirements-lowest.lock
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Importer needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
@@ -86,6 +85,6 @@ INSTALL := $(BIN)/pip $(QUIETLY)
 
 .venv-lowest/.ready: requirements-lowest.lock pyproject.toml
 	$(PYTHON) -m venv .venv-lowest
-	.venv-lowest/bin/pip $(QUIETLY) --no-deps --requirement requirements-lowest.lock
+	.venv-lowest/bin/pip $(QUIETLY) --requirement requirements-lowest.lock
 	.venv-lowest/bin/pip $(QUIETLY) --no-deps --editable .
 	@touch $@

@@ -58,7 +58,7 @@ def check(strict: bool, json_list: bool) -> None:
     exits 1 if it finds an error.
     """
     with stdout_kept_for_json(json_list):
-        findings = check_installation(mount().services, mount().jobs, mount().command)
+        findings = check_installation(mount())
     errors = sum(finding.level == "error" for finding in findings)
     if json_list:
         click.echo(json.dumps([finding._asdict() for finding in findings]))
@@ -80,7 +80,10 @@ def _print_finding(finding: Finding, *, err: bool = False) -> None:
 @click.command()
 @in_app
 def purge() -> None:
-    """Delete the files and rows that are past retention. Summaries and imported records stay."""
+    """Delete the files and rows that are past retention. Summaries and imported records stay.
+
+    It also removes the sensitive values that are due.
+    """
     mount().require_upgraded()
     count = retention.purge(mount().services_without_jobs())
     click.echo(f"Deleted the file and rows of {count:,} upload{'s' * (count != 1)}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Table
 from sqlalchemy.exc import DBAPIError
@@ -14,15 +14,13 @@ from importer.errors import SetupError
 from importer.feeds.sources import Unreachable, source_at
 from importer.lookups.inherited_scope import loses_fixed_filter
 from importer.monitoring import queries
+from importer.mount import Mount
 from importer.notifications.queries import FAILED
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.resources.scope import scope_parts
 from importer.services import Services
 from importer.undo.missing_indexes import missing_for_resources
-
-if TYPE_CHECKING:
-    from importer.worker.runners.dispatch import Jobs
 
 _LONGEST_HEALTHY_WAIT = 600  # seconds
 _NOBODY = Actor(None, "")
@@ -36,20 +34,22 @@ class Finding(NamedTuple):
     message: str
 
 
-def check_installation(services: Services, jobs: "Jobs", command: str) -> list[Finding]:
-    """Run every check, and list the errors first. `command` is how this app's commands start."""
-    findings = [*_check_database(services, command), *_check_runner(jobs, command), *_check_feeds(services)]
+def check_installation(mounted: Mount) -> list[Finding]:
+    """Run every check, and list the errors first."""
+    findings = [*_check_database(mounted), *_check_runner(mounted), *_check_feeds(mounted.services)]
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.level != "error")
 
 
-def _check_database(services: Services, command: str) -> Iterator[Finding]:
+def _check_database(mounted: Mount) -> Iterator[Finding]:
+    services = mounted.services
     try:
         if migrate.is_upgraded(services.connection):
             yield from _check_backlog(services)
         else:
-            message = f"The importer's tables are missing or out of date. Run '{command} upgrade'."
+            message = f"The importer's tables are missing or out of date. Run '{mounted.command} upgrade'."
             yield Finding("error", "pending_migration", message)
         yield from _check_resources(services)
+        yield from _check_secret_key(mounted)
         yield from resource_warnings(services)
     except SetupError as error:  # the server is too old
         yield Finding("error", "database", str(error))
@@ -98,6 +98,16 @@ def _describe_lack(services: Services, binding: Binding, table: Table) -> str | 
     if lacking := [name for name in filled if name.lower() not in stored]:
         return f"The table {table.name} has no column {', '.join(lacking)}. Run your own migrations."
     return None
+
+
+def _check_secret_key(mounted: Mount) -> Iterator[Finding]:
+    # The standalone app makes a key of its own when it needs one.
+    if mounted.is_standalone or any(mounted.services.secret_keys()):
+        return
+    for name, binding in _bindings(mounted.services):
+        if any(field.sensitive for field in binding.fields.values()):
+            message = f"Resource '{name}' has a sensitive field, which needs the app's SECRET_KEY. Set it."
+            yield Finding("error", "secret_key", message)
 
 
 def _bindings(services: Services) -> Iterator[tuple[str, Binding]]:
@@ -158,10 +168,10 @@ def _table_without_unique_key(services: Services, binding: Binding) -> Table | N
     return None if is_backed else table
 
 
-def _check_runner(jobs: "Jobs", command: str) -> Iterator[Finding]:
+def _check_runner(mounted: Mount) -> Iterator[Finding]:
     """Check that something runs the jobs. The workers of a host's own queue cannot be seen."""
     try:
-        state = jobs.state()
+        state, command = mounted.jobs.state(), mounted.command
     except SetupError as error:
         yield Finding("error", "redis", str(error))
         return

@@ -7,7 +7,7 @@ answer. Labels hold only Importer's own words and the declared names of feeds.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -19,14 +19,12 @@ from importer.notifications.queries import FAILED, MAIL, WAITING, WEBHOOK
 from importer.services import Services
 from importer.uploads.lifecycle import STATUSES
 from importer.uploads.upload import OUTCOMES
-
-if TYPE_CHECKING:
-    from importer.worker.runners.dispatch import JobsState
+from importer.worker.runners.dispatch import JobsState
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def metrics_text(services: Services, jobs: "JobsState") -> bytes:
+def metrics_text(services: Services, jobs: JobsState) -> bytes:
     registry = CollectorRegistry()  # not the global one, which is the host's
     registry.register(_Installation(services, jobs))
     return generate_latest(registry)
@@ -37,7 +35,7 @@ class _Installation(Collector):
     """Collects the metrics. A series is there even when it is zero, so that alerts can rely on it."""
 
     services: Services
-    jobs: "JobsState"
+    jobs: JobsState
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield from self._uploads()

@@ -98,12 +98,6 @@ def test_a_mistake_in_mounting_fails_at_start_with_its_cure(sqlite_host):
         sqlite_host.mount()
 
 
-def test_a_key_with_no_unique_index_gets_a_warning(sqlite_host, caplog):
-    sqlite_host.mount(people(sqlite_host, key=["age"]))
-    assert "no unique index on people backs its key (age)" in caplog.text
-    assert "declare the one that the database has" in caplog.text
-
-
 @pytest.fixture
 def host_without_tables(sqlite_url):
     with Host(sqlite_url) as host:

@@ -14,7 +14,7 @@ from typing import Any
 from flask import Blueprint, request
 
 from importer.web.access import resources
-from importer.web.api import monitoring, openapi, uploads
+from importer.web.api import monitoring, openapi, records, similar, uploads
 from importer.web.api.route import Route, json_answer
 from importer.web.permissions import needs
 
@@ -30,6 +30,8 @@ def describe_api() -> dict[str, Any]:
 
 ROUTES = [
     *uploads.ROUTES,
+    *similar.ROUTES,
+    *records.ROUTES,
     *monitoring.ROUTES,
     Route("GET", _DESCRIPTION_PATH, describe_api, json_answer("This document.", {"type": "object"})),
 ]

@@ -88,9 +88,11 @@ def _query_parameter(option: Option) -> Json:
 
 
 def _request_body(route: Route) -> Json | None:
-    if route.multipart:
-        return {"required": True, "content": {"multipart/form-data": {"schema": _object_of(route.multipart)}}}
-    return {"content": {"application/json": {"schema": _object_of(route.body)}}} if route.body else None
+    if not (options := route.multipart or route.body):
+        return None
+    media_type = "multipart/form-data" if route.multipart else "application/json"
+    is_required = any(option.required for option in options)
+    return {"required": is_required, "content": {media_type: {"schema": _object_of(options)}}}
 
 
 def _object_of(options: Sequence[Option]) -> Json:

@@ -70,15 +70,15 @@ def switch(name: str, description: str) -> Option:
     return Option(name, description, {"type": "boolean", "default": False}, parse)
 
 
-def one_of(name: str, description: str, words: Collection[str]) -> Option:
+def one_of(name: str, description: str, words: Collection[str], *, required: bool = False) -> Option:
     """Define an option that takes one of some words. An empty value is like not giving the option."""
 
     def parse(value: Any) -> str | None:
-        if value and value not in words:
+        if (value or required) and value not in list(words):
             raise Refused(Message("{name} must be one of: {known}.", name=name, known=", ".join(words)))
         return value or None
 
-    return Option(name, description, {"type": "string", "enum": list(words)}, parse)
+    return Option(name, description, {"type": "string", "enum": list(words)}, parse, required)
 
 
 def parse_options(given: Mapping[str, Any], options: Sequence[Option]) -> Json:

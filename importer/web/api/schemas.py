@@ -140,6 +140,30 @@ SCHEMAS: dict[str, Json] = {
         outcome=_or_null(_text("What the import did with the record. Null until that is known.")),
         reason=_or_null(_text("Why the record was left as it is.")),
     ),
+    "NearDuplicate": _object(
+        "A new row that looks like a stored record or an earlier row.",
+        number=_count("Names it in a choice. It differs from `row` only in an unpivoted file."),
+        row=_count("The row's number in the file."),
+        row_values=_by_name(_text(), "The row's cells, by field."),
+        earlier_row=_or_null(_count("The row that it looks like. Null if it looks like a stored record.")),
+        other_values=_or_null(
+            _by_name(_text(), "Those of the lookalike. Null if it has gone, or may not be shown.")
+        ),
+        choice=_or_null(_word(("same", "new"), "Null until somebody chooses.")),
+        remember=_typed("boolean", "The profile will remember the choice."),
+    ),
+    "HistoryEntry": _object(
+        "One import's write to a record.",
+        upload_id=_count(),
+        row=_or_null(_count("The row's number in the file. Null for a record that a sync found missing.")),
+        outcome=_word(("created", "updated", "retired", "deleted")),
+        at=_text(format="date-time"),
+        actor=_text("The name of whoever sent the file."),
+        changes=_by_name(
+            _object(old=_text(), new=_text()), "Each field that it wrote. A sensitive value is masked."
+        ),
+        undone=_typed("boolean", "Whether undo has taken the write back."),
+    ),
     "Health": _object(
         status=_word(("ok", "degraded", "down")),
         database=_word(("ok", "not upgraded", "too old", "down")),

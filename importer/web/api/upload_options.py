@@ -4,8 +4,7 @@
 """
 
 from importer.fields.problems import DOUBTS
-from importer.formats.layout import HIDDEN_ROWS, QUOTES
-from importer.mapping.option_parsing import REPEATABLE_OPTIONS, UPLOAD_OPTION_NAMES
+from importer.mapping.option_parsing import ALLOWED_WORDS, REPEATABLE_OPTIONS, UPLOAD_OPTION_NAMES
 from importer.web.api.options import Json, Option
 
 _DESCRIPTIONS = {
@@ -34,7 +33,6 @@ _DESCRIPTIONS = {
     "source": "The name of the system that the file's source ids come from.",
     "skip_part": "A part of the bundle that the file leaves out.",
 }
-_WORDS = {"quotes": list(QUOTES), "hidden_rows": list(HIDDEN_ROWS), "two_digit_years": ["past", "future"]}
 # The repeatable options whose values are not pairs, so that JSON cannot give them as an object.
 _PLAIN_LISTS = ("fill_down", "null", "keep", "skip_part")
 _TEXTS: Json = {"type": "array", "items": {"type": "string"}}
@@ -43,8 +41,8 @@ _TEXTS: Json = {"type": "array", "items": {"type": "string"}}
 def _schema(name: str, in_json: bool) -> Json:
     if name == "header_row":
         return {"type": "integer", "minimum": 0}
-    if name in _WORDS:
-        return {"type": "string", "enum": _WORDS[name]}
+    if name in ALLOWED_WORDS:
+        return {"type": "string", "enum": ALLOWED_WORDS[name]}
     if name not in REPEATABLE_OPTIONS:
         return {"type": "string"}
     if not in_json:

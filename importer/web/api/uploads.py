@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from typing import BinaryIO, cast
-from urllib.parse import quote, urlencode
 
 from flask import Response, request, url_for
 from flask.typing import ResponseReturnValue
@@ -19,9 +18,19 @@ from importer.sync import missing_records
 from importer.uploads import actions, deletion, summary
 from importer.uploads.lifecycle import STATUSES
 from importer.uploads.receive import LONGEST_COMMENT, Submission, check_resource, receive
-from importer.uploads.revisions import Seen
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
-from importer.web.access import actor, find_upload, newest_uploads, visible_uploads
+from importer.web.access import actor, newest_uploads, visible_uploads
+from importer.web.api.common import (
+    AFTER,
+    LIMIT,
+    REVISION,
+    SUMMARY,
+    UPLOAD,
+    UPLOADS,
+    current_summary,
+    seen_revision,
+    url_with,
+)
 from importer.web.api.options import Json, Option, one_of, switch, text, whole_number
 from importer.web.api.route import Answer, Route, json_answer
 from importer.web.api.schemas import page_of, reference
@@ -70,7 +79,7 @@ def index(options: Json) -> Json:
     if "resource" in filters:
         check_resource(services, filters["resource"], actor())
     uploads = newest_uploads(visible_uploads(), before=options.get("before"), limit=limit + 1, **filters)
-    next_url = _url_with(before=uploads[limit - 1].id) if len(uploads) > limit else None
+    next_url = url_with(before=uploads[limit - 1].id) if len(uploads) > limit else None
     return {"items": [show(upload) for upload in uploads[:limit]], "next": next_url}
 
 
@@ -114,7 +123,7 @@ def rows(upload: Upload, options: Json) -> Json:
         }
         for row in page.rows
     ]
-    return {"items": items, "next": _url_with(after=page.rows[-1].number) if page.has_next else None}
+    return {"items": items, "next": url_with(after=page.rows[-1].number) if page.has_next else None}
 
 
 def _row_filter(options: Json) -> str:
@@ -138,7 +147,7 @@ def missing(upload: Upload, options: Json) -> Json:
     """List the records that a sync's file lacks, a page at a time."""
     limit = options["limit"]
     records = missing_records.page(mount().services, upload, options["after"], limit + 1)
-    next_url = _url_with(after=records[limit - 1].number) if len(records) > limit else None
+    next_url = url_with(after=records[limit - 1].number) if len(records) > limit else None
     items = [asdict(record) | {"record_id": id_for_json(record.record_id)} for record in records[:limit]]
     return {"items": items, "next": next_url}
 
@@ -154,13 +163,15 @@ def accept(upload: Upload, options: Json) -> Json:
     """Accept a staged upload, which starts its import."""
     allowed = {argument: options[name] for argument, name in _ALLOW_PARAMETERS.items()}
     try:
-        actions.accept(mount().services, upload, actor(), seen=_seen(options), tuning=options, **allowed)
+        actions.accept(
+            mount().services, upload, actor(), seen=seen_revision(options), tuning=options, **allowed
+        )
     except Refused as refusal:
         if name := _ALLOW_PARAMETERS.get(refusal.field):
             hint = Message("The parameter for that is {name}.", name=name)
             raise Refused(joined([str(refusal), hint])) from None
         raise
-    return show(find_upload(upload.id))
+    return current_summary(upload)
 
 
 @needs("upload")
@@ -168,23 +179,23 @@ def reading(upload: Upload, options: Json) -> Json:
     """Change how an upload's file is read. That also answers its open questions."""
     chosen = parse_upload_options(_upload_options_in(options), upload.reading, upload.headers)
     chosen.confirmed = True
-    actions.choose_reading(mount().services, upload, actor(), chosen, _seen(options))
-    return show(find_upload(upload.id))
+    actions.choose_reading(mount().services, upload, actor(), chosen, seen_revision(options))
+    return current_summary(upload)
 
 
 @needs("accept")
 def send_back(upload: Upload, options: Json) -> Json:
     """Send an upload that awaits approval back to its owner."""
     comment = parse_text(options.get("comment"), "comment")
-    actions.send_back(mount().services, upload, actor(), comment, _seen(options))
-    return show(find_upload(upload.id))
+    actions.send_back(mount().services, upload, actor(), comment, seen_revision(options))
+    return current_summary(upload)
 
 
 @needs_for_move("name")
 def move(upload: Upload, name: str, options: Json) -> Json:
     """Run the action of `actions.BY_NAME` that the URL names, such as pause or retry."""
-    actions.perform_action(name, mount().services, upload, actor(), options, _seen(options))
-    return show(find_upload(upload.id))
+    actions.perform_action(name, mount().services, upload, actor(), options, seen_revision(options))
+    return current_summary(upload)
 
 
 @needs("delete")
@@ -198,27 +209,10 @@ def _upload_options_in(options: Json) -> Json:
     return {name: options[name] for name in UPLOAD_OPTION_NAMES if name in options}
 
 
-def _seen(options: Json) -> Seen:
-    """Return the revision that the client says it has seen, if it gave one."""
-    return Seen(options.get("revision"))
-
-
-def _url_with(**changes: int) -> str:
-    """Return this request's URL with some query parameters changed."""
-    return f"{quote(request.script_root + request.path)}?{urlencode({**request.args.to_dict(), **changes})}"
-
-
-_UPLOADS = "/api/bulk_uploads"
-_UPLOAD = f"{_UPLOADS}/<int:upload_id>"
-
-_SUMMARY = json_answer("The upload's summary.", reference("Summary"))
 _CSV = Answer("A CSV file.", {"text/csv": {"type": "string"}})
 _XLSX = Answer("A workbook.", {XLSX_MIMETYPE: {"type": "string", "format": "binary"}})
 
 _PARAMS = text("param.NAME", "The value of the resource's parameter NAME.")
-_REVISION = whole_number("revision", "Refuse if the upload has changed since its summary gave this revision.")
-_LIMIT = whole_number("limit", "The most items on a page.", 1, 1000, default=100)
-_AFTER = whole_number("after", "Start after the item with this `number`.", default=0)
 _TUNING_DESCRIPTIONS = {
     "chunk_size": "The rows that are imported in one transaction.",
     "concurrency": "The most workers that import at once. It cannot be more than the resource allows.",
@@ -240,9 +234,9 @@ _MOVE_SUMMARIES = {
 ROUTES = [
     Route(
         "POST",
-        _UPLOADS,
+        UPLOADS,
         create,
-        _SUMMARY._replace(status=201, headers={"Location": "The upload's URL."}),
+        SUMMARY._replace(status=201, headers={"Location": "The upload's URL."}),
         multipart=[
             text("file", "The file to import.", required=True, format="binary"),
             Option("resource_type", "What the file holds.", reference("ResourceName"), required=True),
@@ -256,69 +250,69 @@ ROUTES = [
     ),
     Route(
         "GET",
-        _UPLOADS,
+        UPLOADS,
         index,
         json_answer("A page of summaries.", page_of("Summary")),
         query=[
             one_of("status", "Only uploads with this status.", STATUSES),
             Option("resource_type", "Only uploads of this resource.", reference("ResourceName")),
-            _LIMIT,
+            LIMIT,
             whole_number("before", "Only uploads with a lower id than this."),
         ],
     ),
-    Route("GET", _UPLOAD, show, _SUMMARY),
+    Route("GET", UPLOAD, show, SUMMARY),
     Route(
         "PATCH",
-        _UPLOAD,
+        UPLOAD,
         accept,
-        _SUMMARY,
+        SUMMARY,
         body=[
             switch("allow_invalid_data", "Import the valid rows even if some are invalid."),
             switch("allow_missing", "Remove more records than the resource's `max_share`."),
-            _REVISION,
+            REVISION,
             *_TUNING,
         ],
     ),
-    Route("DELETE", _UPLOAD, delete, Answer("The file and rows are deleted.", {}, 204)),
-    Route("GET", f"{_UPLOAD}/status", status, json_answer("The status.", reference("Status"))),
+    Route("DELETE", UPLOAD, delete, Answer("The file and rows are deleted.", {}, 204)),
+    Route("GET", f"{UPLOAD}/status", status, json_answer("The status.", reference("Status"))),
     Route(
         "GET",
-        f"{_UPLOAD}/rows",
+        f"{UPLOAD}/rows",
         rows,
         json_answer("A page of rows.", page_of("Row")),
         query=[
             one_of("verdict", "Only rows with this verdict.", VERDICTS),
             one_of("outcome", "Only rows with this outcome.", OUTCOMES),
             one_of("undo", "Only rows whose records undo kept.", ["kept"]),
-            _LIMIT,
-            _AFTER,
+            LIMIT,
+            AFTER,
         ],
     ),
-    Route("GET", f"{_UPLOAD}/rows.csv", rows_csv, _CSV),
+    Route("GET", f"{UPLOAD}/rows.csv", rows_csv, _CSV),
     Route(
         "GET",
-        f"{_UPLOAD}/missing",
+        f"{UPLOAD}/missing",
         missing,
         json_answer("A page of records.", page_of("MissingRecord")),
-        query=[_LIMIT, _AFTER],
+        query=[LIMIT, AFTER],
     ),
-    Route("GET", f"{_UPLOAD}/errors.<any(csv):suffix>", errors, _CSV, name="errors_csv"),
-    Route("GET", f"{_UPLOAD}/errors.<any(xlsx):suffix>", errors, _XLSX, name="errors_xlsx"),
-    Route("POST", f"{_UPLOAD}/reading", reading, _SUMMARY, body=[*upload_options(in_json=True), _REVISION]),
+    Route("GET", f"{UPLOAD}/errors.<any(csv):suffix>", errors, _CSV, name="errors_csv"),
+    Route("GET", f"{UPLOAD}/errors.<any(xlsx):suffix>", errors, _XLSX, name="errors_xlsx"),
+    Route("POST", f"{UPLOAD}/reading", reading, SUMMARY, body=[*upload_options(in_json=True), REVISION]),
     Route(
         "POST",
-        f"{_UPLOAD}/send_back",
+        f"{UPLOAD}/send_back",
         send_back,
-        _SUMMARY,
-        body=[text("comment", "What the owner should change."), _REVISION],
+        SUMMARY,
+        body=[text("comment", "What the owner should change."), REVISION],
     ),
     *(
         Route(
             "POST",
-            f"{_UPLOAD}/<any({name}):name>",
+            f"{UPLOAD}/<any({name}):name>",
             move,
-            _SUMMARY,
-            body=[_REVISION, *(_TUNING if name == "retry" else ())],
+            SUMMARY,
+            body=[REVISION, *(_TUNING if name == "retry" else ())],
             name=name,
             summary=_MOVE_SUMMARIES[name],
         )
