@@ -4,7 +4,18 @@ import compileall
 
 import click
 
-from benchmarks import baseline, near_duplicates, orders, pages, recovery, scale, speed, storage, workers
+from benchmarks import (
+    baseline,
+    history,
+    near_duplicates,
+    orders,
+    pages,
+    recovery,
+    scale,
+    speed,
+    storage,
+    workers,
+)
 from benchmarks.releases import ROOT
 from benchmarks.rig import DATABASES, Rig
 
@@ -27,6 +38,8 @@ MEASURES = {
     "orders": orders.orders,
     "similar": near_duplicates.speed,
     "febrl": near_duplicates.accuracy,
+    "history": history.answers,
+    "history-cost": history.cost,
     "xlsx": scale.million_xlsx,
     "formats": scale.million_in_other_formats,
     "sync": scale.million_synced,

@@ -36,8 +36,8 @@ def test_the_message_names_the_option_and_the_cure(options, message):
     "name", sorted({each.name for each in dataclasses.fields(Resource)} - {"name", "scope"})
 )
 def test_every_option_of_a_resource_is_checked(name):
-    with pytest.raises(SetupError, match=f"{name} is 1.5"):
-        resource(**{name: 1.5})
+    with pytest.raises(SetupError, match=f"{name} is -1.5"):
+        resource(**{name: -1.5})
 
 
 def test_a_params_options_are_checked():
