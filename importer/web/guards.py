@@ -1,4 +1,4 @@
-"""Check every request before its view: size limit, sign-in, upgraded tables and CSRF."""
+"""Check every request before its view: size limit, sign-in, upgraded tables, CSRF and permission."""
 
 from contextlib import ExitStack
 from functools import cache
@@ -11,6 +11,7 @@ from wtforms import ValidationError
 from importer.errors import SetupError
 from importer.i18n.messages import Message
 from importer.mount import mount
+from importer.web import permissions
 from importer.web.access import actor, is_api
 
 _PUBLIC_ENDPOINTS = ("importer.static", "importer.health")
@@ -76,6 +77,7 @@ def _guard() -> None:
             _check_csrf_token()
         request.environ[_SESSION_STACK_KEY] = stack = ExitStack()
         stack.enter_context(mount().services.set_aside_host_work())
+    permissions.check()
 
 
 def _restore_host_session(response_or_error: Any) -> Any:
