@@ -17,7 +17,7 @@ def why_kept(services: Services, upload: Upload) -> list[str]:
     rows = shown_rows.page(services, upload, Selection("kept"), after=0, limit=_MOST_LINES).rows
     lines = [f"Row {row.number} is kept. {row.kept_because}" for row in rows]
     for record in missing_records.page(services, upload, 0, _MOST_LINES - len(lines), [KEPT]):
-        name = ", ".join(record.values.values()) or f"Missing record {record.number}"
+        name = ", ".join(filter(None, record.values.values())) or f"Missing record {record.number}"
         lines.append(f"{name} is not brought back. {record.reason}")
     if (unlisted := upload.kept - len(lines)) > 0:
         lines.append(f"{unlisted:,} more kept. The upload's page lists every reason.")

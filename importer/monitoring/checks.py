@@ -126,7 +126,7 @@ def _bindings(services: Services) -> Iterator[tuple[str, Binding]]:
 def resource_warnings(services: Services) -> Iterator[Finding]:
     """Find the missing indexes and scopes that the resources would work better with."""
     for name, binding in _bindings(services):
-        if table := _table_without_unique_key(services, binding):
+        if (table := _table_without_unique_key(services, binding)) is not None:
             message = (
                 f"Resource '{name}': no unique index on {table.name} backs its key "
                 f"({', '.join(binding.key)}). Imports will not repeat a key, but other writers can, and "

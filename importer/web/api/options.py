@@ -97,4 +97,7 @@ def parse_options(given: Mapping[str, Any], options: Sequence[Option]) -> Json:
                 )
             )
         parsed[name] = option.parse(value)
+    for option in options:
+        if option.required and option.name not in given:
+            option.parse(None)  # which refuses, saying what the option takes
     return parsed

@@ -2,6 +2,8 @@
 
 from dataclasses import asdict
 
+from importer.errors import Refused
+from importer.i18n.messages import Message
 from importer.mapping.option_parsing import parse_whole_number
 from importer.mount import mount
 from importer.resources import permissions
@@ -43,12 +45,14 @@ def choose_similar(upload: Upload, options: Json) -> Json:
     if remember:
         permissions.require(actor(), "profiles", services.resources[upload.resource])
     review = Review(services, upload, actor(), seen_revision(options))
-    review.choose_similar(options.get("numbers", []), options.get("choice", ""), remember=remember)
+    review.choose_similar(options["numbers"], options["choice"], remember=remember)
     return current_summary(upload)
 
 
 def _parse_numbers(given: object) -> list[int]:
     numbers = given if isinstance(given, list) else [given]
+    if not 0 < len(numbers) <= INLINE_ROWS:
+        raise Refused(Message("Give from 1 to {most:,} numbers.", most=INLINE_ROWS))
     return [parse_whole_number(number, "numbers", LARGEST_ID) for number in numbers]
 
 
