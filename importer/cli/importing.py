@@ -29,7 +29,7 @@ allow_invalid_option = click.option(
     "--allow-invalid", is_flag=True, help="Import the valid rows even if some are invalid."
 )
 allow_missing_option = click.option(
-    "--allow-missing", is_flag=True, help="In a sync, retire more records than the resource's max_share."
+    "--allow-missing", is_flag=True, help="Retire or delete more records than the resource's max_share."
 )
 strict_option = click.option(
     "--strict", is_flag=True, help="With --allow-invalid, still exit 1 if a valid row fails to import."
@@ -132,7 +132,10 @@ def _causes(services: Services, upload: Upload) -> list[str]:
         row_store.failure_reasons(services.connection, upload.id, _MAX_CAUSES + 1) if upload.failed else []
     )
     lines = [describe_problem_group(services, upload, group) for group in groups[:_MAX_CAUSES]]
-    lines += [with_row_numbers(*failure) for failure in failures[:_MAX_CAUSES]]
+    lines += [
+        with_row_numbers(reason, count, upload.file_row(first))
+        for reason, count, first in failures[:_MAX_CAUSES]
+    ]
     if max(len(groups), len(failures)) > _MAX_CAUSES:
         lines.append("There are more problems. --errors lists them all.")
     return lines

@@ -43,7 +43,7 @@ from importer.worker.runners.inline import work_until_idle
 @json_option
 @click.option("--dry-run", is_flag=True, help="Stop once the rows are checked.")
 @importing.allow_invalid_option
-@click.option("--sync", is_flag=True, help="Retire the records that the file lacks.")
+@click.option("--sync", is_flag=True, help="Retire or delete the records that the file lacks.")
 @importing.allow_missing_option
 @importing.strict_option
 @click.option("--mode", type=click.Choice(MODES), help="What to do with records that exist.")
@@ -66,6 +66,16 @@ from importer.worker.runners.inline import work_until_idle
 @click.option("--join", multiple=True, metavar="'FIELD={Last}, {First}'", help="Columns feed one field.")
 @click.option(
     "--fill-down", multiple=True, metavar="COLUMN", help="A blank cell takes the nearest value above."
+)
+@click.option("--only", multiple=True, metavar="COLUMN=VALUE", help="Leave out the rows with other values.")
+@click.option(
+    "--remove-when", multiple=True, metavar="COLUMN=VALUE", help="These rows retire or delete their record."
+)
+@click.option(
+    "--unpivot",
+    multiple=True,
+    metavar="'A,B=FIELD:FIELD'",
+    help="Each filled cell of A and B makes a row. The fields get its header and its value.",
 )
 @click.option(
     "--profile", metavar="NAME", help="Read the file as this profile says; - for none. Other flags win."

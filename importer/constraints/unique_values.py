@@ -142,6 +142,6 @@ def _message(watched: WatchedIndex, holder: int) -> str:
         return Message("Another record already has this {fields}, which must be unique.", fields=fields)
     return Message(
         "Row {row} has the same {fields}, which must be unique. Change one of the rows, or leave one out.",
-        row=holder,
+        row=watched.ctx.upload.file_row(holder),
         fields=fields,
     )

@@ -34,7 +34,15 @@ from importer.db import compression, digests
 from importer.db.row_types import PAST_LAST_ROW, pick
 from importer.db.tables import blocks
 
-LETTER_OF_PLAN = {"create": "c", "update": "u", "unchanged": "n", "exists": "e", "invalid": "i"}
+LETTER_OF_PLAN = {
+    "create": "c",
+    "update": "u",
+    "unchanged": "n",
+    "exists": "e",
+    "invalid": "i",
+    "skip": "s",
+    "remove": "r",
+}
 UNVALIDATED, LOOSE = "?", "-"
 # Nobody is shown a row before it is validated, so any plan will do for it until then.
 PLAN_OF_LETTER: dict[str, Any] = {letter: plan for plan, letter in LETTER_OF_PLAN.items()} | {

@@ -11,15 +11,18 @@ from importer.formats.cells import Cell
 Value = TypeVar("Value")
 
 # What a row would do if it were alone in the file. "exists": its key is taken, and the upload only creates.
-Plan = Literal["create", "update", "unchanged", "exists", "invalid"]
+# "skip": a row rule leaves it out. "remove": a row rule makes it retire or delete its record.
+Plan = Literal["create", "update", "unchanged", "exists", "invalid", "skip", "remove"]
 # Where Review lists a row. It follows from the plan, the file's other rows, and the admin's choices.
-Bucket = Literal["create", "update", "unchanged", "invalid", "duplicate", "left_out"]
+Bucket = Literal["create", "update", "unchanged", "invalid", "duplicate", "left_out", "remove"]
 # What the import did with a row. It is stored only if the row did not do as planned on the first pass.
-Outcome = Literal["created", "updated", "unchanged", "skipped", "failed", "waiting", "rejected"]
+Outcome = Literal["created", "updated", "unchanged", "removed", "skipped", "failed", "waiting", "rejected"]
 
 PAST_LAST_ROW: Final = 2**31 - 1  # a number that no row reaches
 WAITING: Final = "waiting"  # the row is tried again on the next pass
-REJECTED: Final = "rejected"  # the host's handler refused the row for good; it counts as failed
+REJECTED: Final = (
+    "rejected"  # the host's handler refused it, or its record stays; it fails, and is not retried
+)
 
 BUCKET_OF_PLAN: dict[Plan, Bucket] = {
     "create": "create",
@@ -27,6 +30,8 @@ BUCKET_OF_PLAN: dict[Plan, Bucket] = {
     "unchanged": "unchanged",
     "exists": "duplicate",
     "invalid": "invalid",
+    "skip": "left_out",
+    "remove": "remove",
 }
 
 

@@ -1,8 +1,9 @@
 """Store staged rows, read them in batches, and record their outcomes.
 
 A row is either in a block (`db.blocks`) or loose, as a row of `importer_rows`. The functions here hide which.
-A row is loose if it was edited or left out, depends on or repeats another row, or has an outcome of its own.
-So a query for any of those reads `importer_rows` alone. Review's pages are read by `review.queries`.
+A row is loose if it was edited or left out, depends on or repeats another row, removes its record, or has an
+outcome of its own. So a query for any of those reads `importer_rows` alone. Review's pages are read by
+`review.queries`.
 """
 
 import heapq
@@ -43,7 +44,7 @@ Numbered = TypeVar("Numbered", bound=Sequence[Any])  # a row of any kind that st
 
 # The bucket that a row belongs in, as SQL. `update_buckets` stores it in the `bucket` column.
 _COMPUTED_BUCKET = case(
-    (rows.c.left_out, "left_out"),
+    (rows.c.left_out | (rows.c.plan == "skip"), "left_out"),
     ((rows.c.plan == "invalid") | rows.c.blocked, "invalid"),
     ((rows.c.plan == "exists") | rows.c.repeats.is_not(None), "duplicate"),
     else_=rows.c.plan,
@@ -122,6 +123,8 @@ def _place(
     numbers = block.numbers_at(positions)
     validations = validations._replace(key=as_own_texts(connection.dialect, validations.key))
     leaving, entries = set(compress(numbers, validations.dependencies)), []
+    if "remove" in validations.plan:
+        leaving.update(compress(numbers, map("remove".__eq__, validations.plan)))
     if len(leaving) < len(numbers):
         entries = digests.of_rows(numbers, validations.key, validations.claims)
         leaving |= digests.sharing_rows(entries)
@@ -415,7 +418,10 @@ def due_conditions(upload_id: int, pass_number: int) -> list[Any]:
     if pass_number > 1:
         return [rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == WAITING]
     # Written so that no index on the bucket can tempt a planner away from the range of numbers.
-    return [rows.c.upload_id == upload_id, rows.c.bucket.not_in(("invalid", "duplicate", "left_out"))]
+    return [
+        rows.c.upload_id == upload_id,
+        rows.c.bucket.not_in(("invalid", "duplicate", "left_out", "remove")),
+    ]
 
 
 def to_import(

@@ -13,6 +13,7 @@ from importer.uploads.upload import VALID_BUCKETS, Tally
 
 # A row's `effects` lists the fields that it changes. This prefix marks a field that it clears.
 CLEARED = "-"
+LEFT_OUT_BY = "="  # starts the `effects` of a row that a rule leaves out; the rest is its `Ruling.name`
 EFFECT_SEPARATOR = "\t"
 
 
@@ -39,6 +40,7 @@ def count(connection: Connection, upload_id: int) -> Tally:
     verdicts: Counter[str] = Counter()
     changed: Counter[str] = Counter()
     cleared: Counter[str] = Counter()
+    left_out_by: Counter[str] = Counter()
     buckets: dict[str, list[int]] = {}  # the count, the first row and the last row
     edited = 0
     for bucket, plan, blocked, effects, row_count, first, last, edited_count in totals:
@@ -48,13 +50,23 @@ def count(connection: Connection, upload_id: int) -> Tally:
         verdicts[verdict_of(plan, blocked, bucket)] += row_count
         so_far, lowest, highest = buckets.get(bucket, [0, first, last])
         buckets[bucket] = [so_far + row_count, min(lowest, first), max(highest, last)]
-        if effects and bucket in VALID_BUCKETS:
+        if plan == "skip":
+            left_out_by[effects.removeprefix(LEFT_OUT_BY)] += row_count
+        elif effects and bucket in VALID_BUCKETS:
             for effect in effects.split(EFFECT_SEPARATOR):
                 (cleared if effect.startswith(CLEARED) else changed)[effect.removeprefix(CLEARED)] += (
                     row_count
                 )
     groups = problems.groups(connection, upload_id)
-    return Tally(dict(verdicts), buckets, dict(changed), dict(cleared), groups, edited=edited)
+    return Tally(
+        dict(verdicts),
+        buckets,
+        dict(changed),
+        dict(cleared),
+        groups,
+        edited=edited,
+        left_out_by=dict(left_out_by),
+    )
 
 
 def _totals_in_blocks(connection: Connection, upload_id: int) -> Iterator[tuple[Any, ...]]:
@@ -63,9 +75,13 @@ def _totals_in_blocks(connection: Connection, upload_id: int) -> Iterator[tuple[
         for plan, bucket in BUCKET_OF_PLAN.items():
             if (letter := blocks.LETTER_OF_PLAN[plan]) in block.plans:
                 span = block.numbers_at([block.plans.index(letter), block.plans.rindex(letter)])
-                by_effects = (
-                    block.summary["effects"] if plan == "update" else {None: block.plans.count(letter)}
-                )
+                by_effects = {None: block.plans.count(letter)}
+                if plan in ("update", "skip"):
+                    by_effects = {
+                        effects: count
+                        for effects, count in block.summary["effects"].items()
+                        if effects.startswith(LEFT_OUT_BY) == (plan == "skip")
+                    }
                 yield from (
                     (bucket, plan, False, effects, count, *span, 0) for effects, count in by_effects.items()
                 )

@@ -58,7 +58,7 @@ def run_link_chunk(worker: WorkerSession) -> None:
         if upload is None:
             raise ClaimLost
         notices = [
-            Message("Row {number}: {reason}", number=number, reason=reason)
+            Message("Row {number}: {reason}", number=upload.file_row(number), reason=reason)
             for number, reason in sorted(failures.items())
         ]
         upload_queries.change(connection, upload.id, notices=[*upload.notices, *notices][:MOST_NOTICES])

@@ -16,9 +16,11 @@ from importer.mapping.options import (
     column_title,
     column_used_twice_message,
     columns_named,
+    filled_twice_message,
     position_named,
     table_location,
 )
+from importer.mapping.rule_mapper import RuleMapper
 from importer.mapping.transforms import merge_translations, parse_pattern
 from importer.profiles.matching import Fit, ProfileDefaults, ProfileMatch
 from importer.resources.binding import Binding
@@ -53,6 +55,7 @@ class Mapper:
         self.can_ask = can_ask
         self.profile_defaults = ProfileDefaults(binding, layout, reading, profile_match, can_ask)
         self.mapping = ColumnMapping(profile=profile_match.profile.name if profile_match.applies else "")
+        self.mapping.linked = [name for name, field in binding.fields.items() if field.reads_links]
         self.questions = list(self.profile_defaults.questions)
         self.layout_questions = _layout_questions(layout, reading, profile_match)
         self.notices: list[str] = []
@@ -62,11 +65,15 @@ class Mapper:
         chosen = self._chosen_columns()
         transform_mapper = _TransformMapper(self.binding, self.mapping, self._column_named, self.questions)
         transform_mapper.add_transforms(self.reading, chosen, self.profile_defaults.choices)
+        rule_mapper = RuleMapper(self.binding, self.headers, self.mapping, self._column_named, self.questions)
+        rule_mapper.add_rules(self.reading, self.profile_defaults.choices)
+        chosen |= dict.fromkeys(self.mapping.unpivoted, IGNORED)
         if self.layout.written_by_us == "report":
             self.mapping.filled_down = []  # a report has the filled values, and other rows above them
         if self.layout.written_by_us != "export":  # in an export, \N is a text that a record holds
             self.mapping.null = [*self.mapping.chosen_null, DATABASE_NULL]
         self._assign_columns(chosen)
+        rule_mapper.refuse_sensitive_columns()
         self._assign_fixed()
         self._choose_conventions()
         self._require_columns(mode)
@@ -158,6 +165,9 @@ class Mapper:
     def _assign_columns(self, chosen: dict[int, str]) -> None:
         """Assign the columns that need no pattern: the upload's choices, the profile's, then by header."""
         fields, transformed = self.binding.fields, set(self.mapping.sources)
+        for name in chosen.values():
+            if name in self.mapping.unpivot_fields:
+                self._ask(filled_twice_message(fields[name].label), field=name)
         assigned = {column: IGNORED if name in transformed else name for column, name in chosen.items()}
         taken = self.reading.filled_fields | transformed
         open_to_profile = {IGNORED, *(fields.keys() - taken)}
@@ -253,7 +263,8 @@ class Mapper:
                 self._column_named(name, convention): option for name, option in choices.items() if name
             }
             for name, columns in self.mapping.sources.items():
-                option = by_column.get(columns[0], choices.get(EVERY_COLUMN))
+                own = columns if name in self.mapping.unpivot_fields else columns[:1]
+                option = next(filter(None, map(by_column.get, own)), choices.get(EVERY_COLUMN))
                 if option and self.binding.fields[name].convention == convention:
                     self.mapping.chosen[name] = option
 
@@ -388,11 +399,7 @@ class _TransformMapper:
         return True
 
     def _ask_for_one(self, name: str, option: str) -> None:
-        message = Message(
-            "{label} is filled in two ways, by a pattern and by another column. Keep one.",
-            label=self._fields[name].label,
-        )
-        self._questions.append(Question(message, option, name))
+        self._questions.append(Question(filled_twice_message(self._fields[name].label), option, name))
 
 
 def _layout_questions(layout: Layout, reading: UploadOptions, profile_match: ProfileMatch) -> list[Question]:

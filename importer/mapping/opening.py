@@ -128,6 +128,7 @@ class TableOpener:
         If a person has seen the table at some sheet, header row and delimiter, it is read from there.
         """
         score = _header_scorer_with_hints(self._binding, self._reading, self._profiles)
+        links = any(field.reads_links for field in self._binding.fields.values())
         opened: dict[Options, Table] = {}
         with ExitStack() as stack:
 
@@ -137,7 +138,7 @@ class TableOpener:
                     stack.close()
                     file.seek(0)
                     opened[options] = stack.enter_context(
-                        open_table(file, options, self._services.settings.limits, score)
+                        open_table(file, options, self._services.settings.limits, score, links=links)
                     )
                 return opened[options]
 

@@ -1,5 +1,6 @@
 """Parse and check an upload's options, as a flag, a request or a Python call gave them."""
 
+import csv
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -27,6 +28,7 @@ from importer.text import UNSTORABLE, quoted
 LONGEST_PROFILE_NAME = 100
 MOST_TRANSLATIONS = 5000
 MOST_NULL_WORDS = 100
+MOST_RULE_VALUES = 5000
 REPEATABLE_OPTIONS = (
     "map",
     "fixed",
@@ -38,6 +40,9 @@ REPEATABLE_OPTIONS = (
     "fill_down",
     "null",
     "keep",
+    "only",
+    "remove_when",
+    "unpivot",
 )
 _SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "source", "profile", "save_profile")
 UPLOAD_OPTION_NAMES = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
@@ -223,10 +228,73 @@ def parse_upload_options(
         fill_down=parse_text_list(raw["fill_down"], "fill_down")
         if "fill_down" in raw
         else previous.fill_down,
+        **_row_rules(raw),
         profile=profile or previous.profile,
         save_profile=texts["save_profile"].strip() if "save_profile" in texts else previous.save_profile,
         complete=previous.complete and not profile,
     )
+
+
+def _row_rules(raw: Mapping[str, Any]) -> dict[str, Any]:
+    """Parse the row rules that are given. Each replaces the earlier rule of its kind."""
+    rules: dict[str, Any] = {
+        option: _conditions(raw[option], option) for option in ("only", "remove_when") if option in raw
+    }
+    if "unpivot" in raw:
+        rules["unpivot"], rules["unpivot_fields"] = _unpivot(raw["unpivot"])
+    return rules
+
+
+def _conditions(raw: Any, option: str) -> dict[str, list[str]]:
+    """Parse the values that columns must have, from COLUMN=VALUE words or from a value or list for each.
+
+    Words are split at the first '='. A column whose name has that character is named by its position.
+    """
+    conditions: dict[str, list[str]] = {}
+    if isinstance(raw, Mapping):
+        for column, given in raw.items():
+            values = given if isinstance(given, list | tuple) and given else [given]
+            conditions[parse_text(column, option)] = [parse_text(value, option).strip() for value in values]
+    else:
+        for word in parse_text_list(raw, option):
+            ((column, value),) = parse_named_values(word, option).items()
+            conditions.setdefault(column.strip(), []).append(value.strip())
+    return conditions
+
+
+def _unpivot(raw: Any) -> tuple[list[str], list[str]]:
+    """Parse words of the form A,B=FIELD:FIELD into the columns and the two fields.
+
+    The columns are a line of CSV, so a name that has a comma goes in quotes.
+    """
+    columns: list[str] = []
+    fields: list[str] = []
+    for word in parse_text_list(raw, "unpivot"):
+        listed, _, targets = word.rpartition("=")
+        names = next(csv.reader([" ".join(listed.splitlines())], skipinitialspace=True), [])
+        pair = [name.strip() for name in targets.split(":")]
+        if not (names and all(map(str.strip, names)) and len(pair) == 2 and all(pair)):
+            message = Message("unpivot takes COLUMN,COLUMN=FIELD:FIELD, not {word}.", word=repr(word))
+            raise Refused(message, "unpivot")
+        if fields not in ([], pair):
+            raise Refused(Message("All unpivoted columns must go into the same two fields."), "unpivot")
+        columns, fields = columns + [name.strip() for name in names], pair
+    return columns, fields
+
+
+def check_row_rules(binding: Binding, reading: UploadOptions) -> None:
+    """Raise Refused for a row rule that the resource cannot follow, or that is too large."""
+    if reading.remove_when and not binding.missing:
+        message = Message(
+            "{label} cannot remove records: it does not say what becomes of missing records.",
+            label=binding.resource.label,
+        )
+        raise Refused(message, "remove_when")
+    if len(set(reading.unpivot_fields)) == 1:
+        raise Refused(Message("The header and the cell need two different fields."), "unpivot")
+    for option in ("only", "remove_when"):
+        if sum(map(len, getattr(reading, option).values())) > MOST_RULE_VALUES:
+            raise Refused(Message("A rule has at most {most:,} values.", most=MOST_RULE_VALUES), option)
 
 
 def _without_replaced_choices(
@@ -313,6 +381,7 @@ def check_upload_options(binding: Binding, reading: UploadOptions) -> None:
     that is replaced by the field's name.
     """
     check_column_transforms(reading)
+    check_row_rules(binding, reading)
     full_names = {
         f"{name}.{relation.lookup.by_columns[-1]}": name for name, relation in binding.relations.items()
     }

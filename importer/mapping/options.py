@@ -14,7 +14,7 @@ An option that all three hold is declared in `ValueOptions`. An option that can 
 saved in a profile is declared in `SavedOptions`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
@@ -78,6 +78,28 @@ class SavedOptions(ValueOptions):
     join: dict[str, str] = field(default_factory=dict)  # field -> pattern of columns
     translate: dict[str, dict[str, str]] = field(default_factory=dict)  # field -> old text -> new text
     fill_down: list[str] = field(default_factory=list)  # columns
+    # The row rules. `mapping.row_rules` explains them.
+    only: dict[str, list[str]] = field(default_factory=dict)  # column -> values
+    remove_when: dict[str, list[str]] = field(default_factory=dict)  # column -> values
+    unpivot: list[str] = field(default_factory=list)  # columns
+    unpivot_fields: list[str] = field(default_factory=list)  # the header's field, and the cell's
+
+    @property
+    def rule_columns(self) -> list[str]:
+        """List the columns that the row rules read."""
+        return [*self.only, *self.remove_when, *self.unpivot]
+
+    def rules_with_columns_renamed(self, names: Mapping[str, str]) -> dict[str, Any]:
+        """Return the row rules with their columns renamed. A column that `names` lacks is dropped."""
+        unpivot = [names[column] for column in self.unpivot if column in names]
+        return {
+            "only": {names[column]: values for column, values in self.only.items() if column in names},
+            "remove_when": {names[column]: values for column, values in self.remove_when.items()}
+            if names.keys() >= self.remove_when.keys()  # with fewer conditions, more rows would match
+            else {},
+            "unpivot": unpivot,
+            "unpivot_fields": list(self.unpivot_fields) if unpivot else [],
+        }
 
     @property
     def layout_options(self) -> Options:
@@ -101,7 +123,10 @@ class SavedOptions(ValueOptions):
                 keep.append(word)
             elif new_name := rename(name):
                 keep.append(format_keep_option(new_name, doubt))
+        unpivot_fields = list(map(rename, self.unpivot_fields))
         return {
+            "unpivot": self.unpivot if all(unpivot_fields) else [],
+            "unpivot_fields": unpivot_fields if all(unpivot_fields) else [],
             "fixed": by_new_name(self.fixed),
             "split": {column: str(pattern) for column, pattern in splits.items() if any(pattern.names)},
             "join": by_new_name(self.join),
@@ -139,13 +164,13 @@ class UploadOptions(SavedOptions):
     def filled_fields(self) -> set[str]:
         """Return the fields that these options fill, by a column, a transform or a fixed value."""
         split = (name for pattern in self.split.values() for name in parse_pattern(pattern).names)
-        return {*self.columns.values(), *self.fixed, *self.join, *split} - {IGNORED}
+        return {*self.columns.values(), *self.fixed, *self.join, *split, *self.unpivot_fields} - {IGNORED}
 
     @property
     def named_columns(self) -> list[str]:
         """List the columns that these options map, ignore or transform."""
         joined = (name for pattern in self.join.values() for name in parse_pattern(pattern).names)
-        return [*self.columns, *self.split, *joined, *self.fill_down]
+        return [*self.columns, *self.split, *joined, *self.fill_down, *self.rule_columns]
 
     def rename_fields(self, names: dict[str, str]) -> None:
         """Rename fields in place, in every option. `names` maps each old name to the new name."""
@@ -212,6 +237,20 @@ class ColumnMapping(ValueOptions):
     unpivot_fields: list[str] = field(default_factory=list)  # the header's field, and the cell's
 
     @property
+    def has_row_rules(self) -> bool:
+        return bool(self.only or self.remove_when or self.unpivoted)
+
+    def rules_as_options(self, names: Sequence[str]) -> dict[str, Any]:
+        """Return the row rules as the attributes of `SavedOptions`. `names` has a name for each column."""
+        by_index = SavedOptions(
+            only=self.only,
+            remove_when=self.remove_when,
+            unpivot=list(map(str, self.unpivoted)),
+            unpivot_fields=self.unpivot_fields,
+        )
+        return by_index.rules_with_columns_renamed({str(index): name for index, name in enumerate(names)})
+
+    @property
     def numbers_per_row(self) -> int:
         """Return how many staged rows one row of the file can make. Each has a number reserved for it."""
         return len(self.unpivoted) or 1
@@ -219,6 +258,12 @@ class ColumnMapping(ValueOptions):
     def file_row(self, number: int) -> int:
         """Return the number of the file's row from which a staged row comes."""
         return number // self.numbers_per_row
+
+    def value_columns(self, name: str) -> list[int]:
+        """Return the columns whose cells are read as this field's type: its first, or each unpivoted one."""
+        if name in self.unpivot_fields:
+            return self.unpivoted if name == self.unpivot_fields[1] else []
+        return self.sources.get(name, [])[:1]
 
     def columns_in(self, name: str, line: Sequence[Cell]) -> list[int]:
         """Return the columns that fill a field in this row. Of the unpivoted columns, that is its own."""
@@ -238,8 +283,9 @@ class ColumnMapping(ValueOptions):
 
     @property
     def used_columns(self) -> set[int]:
-        """Return the columns that fill some field."""
-        return {column for columns in self.sources.values() for column in columns}
+        """Return the columns that fill some field, or that a row rule reads."""
+        filling = {column for columns in self.sources.values() for column in columns}
+        return filling.union(map(int, self.only), map(int, self.remove_when))
 
     @property
     def plain_columns(self) -> dict[int, str]:
@@ -252,11 +298,11 @@ class ColumnMapping(ValueOptions):
 
         Columns that are joined with no pattern have a space between them.
         """
-        count = len(self.sources[name])
+        count = 1 if name in self.unpivot_fields else len(self.sources[name])
         return self.joins.get(name) or (["", *[" "] * (count - 1), ""] if count > 1 else None)
 
     def has_pattern(self, name: str) -> bool:
-        return name in self.splits or name in self.joins
+        return name in self.splits or name in self.joins or name in self.unpivot_fields
 
     def fields_of(self, column: int) -> list[str]:
         return [name for name, columns in self.sources.items() if column in columns]
@@ -309,4 +355,11 @@ def column_used_twice_message(column: str, first: str, second: str) -> Message:
         column=column,
         first=first,
         second=second,
+    )
+
+
+def filled_twice_message(label: str) -> Message:
+    """Return the message for a field that was given both a pattern and a column."""
+    return Message(
+        "{label} is filled in two ways, by a pattern and by another column. Keep one.", label=label
     )

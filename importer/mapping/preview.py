@@ -1,5 +1,6 @@
 """Preview the top of a file under some options, for the Columns page. A preview stores nothing."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -13,9 +14,11 @@ from importer.mapping.mapper import Mapper
 from importer.mapping.opening import TableOpener, effective_mode, pin_named_profile, stored_file
 from importer.mapping.option_parsing import check_upload_options
 from importer.mapping.options import UNUSED, ColumnMapping, Question, UploadOptions, table_location
+from importer.mapping.rule_preview import RulePreview
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.convert import blocking_unless_kept
 from importer.pipeline.fill_down import FillDown
+from importer.privacy.viewing import hidden_cells, mask_preview
 from importer.profiles.matching import ProfileMatch
 from importer.resources.binding import Binding
 from importer.services import Services
@@ -24,6 +27,8 @@ from importer.uploads.upload import Upload
 
 SAMPLE_ROWS = 200
 SHOWN_VALUES = 3
+# A row rule is shown on more rows, because the value that flags a row may be rare.
+_RULE_SAMPLE_ROWS, _RULE_SAMPLE_CELLS = 5000, 100_000
 # The grid of first rows has at least this many, with some below the header and a limited number above it.
 _GRID_ROWS, _ROWS_BELOW_HEADER, _ROWS_ABOVE_HEADER = 6, 3, 20
 _GRID_COLUMNS = 50
@@ -35,6 +40,9 @@ _VALUE_DECIDING_ATTRIBUTES = (
     "joins",
     "translations",
     "filled_down",
+    "only",
+    "remove_when",
+    "unpivot_fields",
     "chosen_null",
     "keep",
     "chosen",
@@ -63,6 +71,12 @@ class ColumnsPreview:
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
     first_rows: list[tuple[int, list[str]]] = field(default_factory=list)  # with the header and titles
     seen_filled: list[int] = field(default_factory=list)  # once-blank columns with a value among `rows`
+    rules: RulePreview | None = None
+
+    @property
+    def imported_rows(self) -> list[Row]:
+        """Return the first rows that the row rules let through, unpivoted."""
+        return self.rules.imported[:SAMPLE_ROWS] if self.rules and self.mapping.has_row_rules else self.rows
 
     @property
     def width(self) -> int:
@@ -134,8 +148,13 @@ def _with_staged_profile_and_layout(
     return pin_named_profile(services, upload.resource, upload.tenant, reading)
 
 
-def preview(services: Services, upload: Upload, reading: UploadOptions) -> ColumnsPreview:
-    """Read the first rows of the upload's file under these options, map them, and convert a few values."""
+def preview(
+    services: Services, upload: Upload, reading: UploadOptions, *, for_rules: bool = False
+) -> ColumnsPreview:
+    """Read the first rows of the upload's file under these options, map them, and convert a few values.
+
+    `for_rules` says that a person is writing a row rule, and needs the values to choose from.
+    """
     binding = services.binding_for_upload(upload)
     check_upload_options(binding, reading)
     reading = _with_staged_profile_and_layout(services, upload, reading)
@@ -146,11 +165,13 @@ def preview(services: Services, upload: Upload, reading: UploadOptions) -> Colum
         ):
             layout, (rows, faults) = table.layout, _sample(table)
             first_rows = _first_rows(table, rows)
+            has_rules = for_rules or reading.rule_columns or profile_match.profile.rule_columns
+            further, is_whole_file = _rule_sample(table, rows) if has_rules and not faults else (rows, False)
     except Unreadable as error:
         return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
     mapper = Mapper(binding, layout, reading, profile_match, can_ask=True)
     mapping, doubts = mapper.map(effective_mode(upload, binding, profile_match)), mapper.layout_questions
-    FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in rows])
+    FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in further])
     shown = ColumnsPreview(
         reading,
         layout,
@@ -161,6 +182,7 @@ def preview(services: Services, upload: Upload, reading: UploadOptions) -> Colum
         mapping,
         profile_match,
     )
+    shown.rules = RulePreview(mapping, further, is_whole_file)
     shown.notices, shown.first_rows = mapper.profile_defaults.notices, first_rows
     if (
         not faults and reading.layout_options == upload.reading.layout_options
@@ -172,12 +194,15 @@ def preview(services: Services, upload: Upload, reading: UploadOptions) -> Colum
         ]
     _decide_conventions(services, upload, shown)
     _add_sample_values(binding, upload, shown)
+    mask_preview(services, upload, shown)
+    if hidden_cells(services, upload):
+        shown.rules = None  # it would list the file's values
     return shown
 
 
 def _add_sample_values(binding: Binding, upload: Upload, shown: ColumnsPreview) -> None:
     """Convert the first few filled cells of each field, and add the values or problems to the preview."""
-    mapping, lines = shown.mapping, [cells for _, cells in shown.rows]
+    mapping, lines = shown.mapping, [cells for _, cells in shown.imported_rows]
     previewed = replace(upload, mapping=mapping)
     for name in mapping.filled_fields:
         reader = field_for(previewed, binding.fields[name], mapping.conventions.get(name))
@@ -207,6 +232,15 @@ def _sample(table: Table) -> tuple[list[Row], list[Question]]:
     return rows, []
 
 
+def _rule_sample(table: Table, first: list[Row]) -> tuple[list[Row], bool]:
+    """Read on from the first rows. Return all the rows read, and whether they are the whole file."""
+    rows, most = list(first), min(_RULE_SAMPLE_ROWS, _RULE_SAMPLE_CELLS // max(1, len(table.layout.headers)))
+    with suppress(Unreadable):  # staging will ask about it
+        rows.extend(islice(table.rows, max(0, most - len(rows))))
+        return rows, next(table.rows, None) is None
+    return rows, False
+
+
 def _first_rows(table: Table, data: list[Row]) -> list[tuple[int, list[str]]]:
     """Return the numbers and texts of the rows at the top of the file, down to a few below its header."""
     layout = table.layout
@@ -231,9 +265,11 @@ def _decide_conventions(services: Services, upload: Upload, shown: ColumnsPrevie
         {},
     )
     mapping.conventions = evidence.add(
-        [number for number, _ in shown.rows], [cells for _, cells in shown.rows]
+        [mapping.file_row(number) for number, _ in shown.imported_rows],
+        [cells for _, cells in shown.imported_rows],
     )
     same_file = upload.last_row and shown.layout and upload.layout and _same_rows(shown.layout, upload.layout)
+    same_file = same_file and (mapping.only, mapping.remove_when) == (staged.only, staged.remove_when)
     already_decided = {
         name
         for name, columns in mapping.sources.items()

@@ -206,7 +206,10 @@ class RowGroups:
         self.overrides.fail(number, reason)
         label = parent_noun(self._ctx)
         message = Message(
-            "Row {row} of the same {label} failed: {reason}", row=number, label=label, reason=reason
+            "Row {row} of the same {label} failed: {reason}",
+            row=self._ctx.upload.file_row(number),
+            label=label,
+            reason=reason,
         )
         for line in group.lines:
             self.overrides.fail_unless_overridden(line.row.number, message)

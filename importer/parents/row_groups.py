@@ -243,7 +243,7 @@ def _problem(ctx: UploadContext, cause: Cause, other: int, field: str, line: lis
         cells = (cells_for(ctx.upload.mapping, part, [line])[0] for part in ctx.binding.parts_of(name))
         return ", ".join(filter(None, (text_of(cell).strip() for cell in cells)))
 
-    name = text(ctx.binding.parent.lookup)
+    name, other = text(ctx.binding.parent.lookup), ctx.upload.file_row(other)
     parent = {"parent": parent_noun(ctx), "name": name[:80]}
     if cause is Cause.OTHER_ROW:
         message = Message(
@@ -291,7 +291,7 @@ def _too_many(ctx: UploadContext, row: int) -> TooManyLines:
         Message(
             "The {parent} in row {row} has more than {most:,} rows, which is the most that one may have.",
             parent=parent_noun(ctx),
-            row=row,
+            row=ctx.upload.file_row(row),
             most=MOST_LINES,
         )
     )

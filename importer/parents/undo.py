@@ -200,7 +200,7 @@ class GroupUndoer:
     def _keep_whole_groups(self, groups: Sequence[UndoGroup], causes: Reasons, kept: Reasons) -> None:
         """Add to `kept` the other records of each group that has one of these causes."""
         for group in groups if any(causes.values()) else ():
-            if cause := _first_cause(group, causes):
+            if cause := _first_cause(self._ctx, group, causes):
                 message = Message(
                     "The whole {label} is kept. {reason}", label=parent_noun(self._ctx), reason=cause
                 )
@@ -217,12 +217,12 @@ def _restore_and_delete(undoer: RecordUndoer, entries: Sequence[UndoEntry]) -> d
     return unrestored | undeleted
 
 
-def _first_cause(group: UndoGroup, causes: Reasons) -> str | None:
+def _first_cause(ctx: UploadContext, group: UndoGroup, causes: Reasons) -> str | None:
     """Return the first reason for keeping one of a group's records, saying which record it concerns."""
     for kind in (LINE, RETIRED, PARENT):
         if numbers := [entry.number for entry in group.entries[kind] if entry.number in causes[kind]]:
             reason = causes[kind][min(numbers)]
             if kind == LINE:
-                return Message("Row {row}: {reason}", row=min(numbers), reason=reason)
-            return Message("A line that was retired: {reason}", reason=reason) if kind == RETIRED else reason
+                return Message("Row {row}: {reason}", row=ctx.upload.file_row(min(numbers)), reason=reason)
+            return Message("A line that was removed: {reason}", reason=reason) if kind == RETIRED else reason
     return None

@@ -25,7 +25,12 @@ from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.session import WorkerSession
 
-_OUTCOME_AFTER_UNDO = {"created": "deleted", "updated": "restored", sync_queries.RETIRED: "restored"}
+_OUTCOME_AFTER_UNDO = {
+    "created": "deleted",
+    "updated": "restored",
+    sync_queries.RETIRED: "restored",
+    "deleted": "restored",
+}
 
 
 class AnnounceTask(TypedDict, total=False):
@@ -56,6 +61,7 @@ def run_hook_chunk(worker: WorkerSession) -> None:
         if task.get("undone") and not task.get("retired"):
             _add_deleted_parents_fields(ctx, rows, task["undo_log"])
         for row in rows:
+            row.number = ctx.upload.file_row(row.number)
             row.values = dict.fromkeys(ctx.binding.fields) | row.values
             if task.get("undone"):
                 row.outcome = _OUTCOME_AFTER_UNDO[row.outcome or ""]
@@ -102,12 +108,13 @@ def _rows_from_cells(ctx: UploadContext, numbers: Sequence[int]) -> list[Row]:
 
 
 def _retired_rows(ctx: UploadContext, claim: Claim, task: AnnounceTask) -> list[Row]:
-    """Describe retired records as rows. They are not in the file, so their row number is 0."""
+    """Describe retired or deleted records as rows. One that is not in the file has the row number 0."""
     rows, chosen = [], set(task.get("numbers", ()))
     for record in sync_queries.between(ctx.connection, ctx.upload.id, claim.first_row, claim.last_row):
         if record.written and (not chosen or record.number in chosen):
             fields, snapshot, before, _ = record.written
-            rows.append(row := Row(0, {}, outcome=sync_queries.RETIRED))
+            outcome = "deleted" if ctx.upload.deletes else sync_queries.RETIRED
+            rows.append(row := Row(record.removed_by or 0, {}, outcome=outcome))
             _add_record_values(ctx, row, snapshot, fields, before if task.get("undone") else {})
     return rows
 

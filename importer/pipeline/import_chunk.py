@@ -189,7 +189,7 @@ def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
             worker.end_batch()
         for summary in undo_logs.list_summaries(connection, claim.upload_id) if ctx.related else ():
             if unlinked := link.link_rows(ctx, summary.id):
-                raise _atomic_failure(*min(unlinked.items()))
+                raise _atomic_failure(ctx, *min(unlinked.items()))
         for first, last, _ in sync_queries.spans(connection, claim.upload_id, ctx.chunk_size):
             _report_progress(worker, base + totals["done"])
             totals += retire.retire_span(ctx, first, last, alone=True)
@@ -209,7 +209,7 @@ def _raise_first_failure(ctx: UploadContext, overrides: OutcomeOverrides) -> Non
         outcome, reason = overrides[number]
         waits_for_parent = outcome == WAITING and not ctx.resource.handler
         if outcome not in ("skipped", "unchanged") and not waits_for_parent:
-            raise _atomic_failure(number, reason)
+            raise _atomic_failure(ctx, number, reason)
 
 
 def _all_batches(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[int, Sequence[RowToImport]]]:
@@ -225,9 +225,11 @@ def _all_batches(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[in
         pass_number += 1
 
 
-def _atomic_failure(number: int, reason: str | None) -> UploadFailed:
+def _atomic_failure(ctx: UploadContext, number: int, reason: str | None) -> UploadFailed:
     message = Message(
-        "Nothing was imported, because row {number} failed: {reason}", number=number, reason=reason
+        "Nothing was imported, because row {number} failed: {reason}",
+        number=ctx.upload.file_row(number),
+        reason=reason,
     )
     return UploadFailed(message, number, reason)
 

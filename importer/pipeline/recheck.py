@@ -19,6 +19,7 @@ from importer.lookups.problems import lookup_problems
 from importer.pipeline import match
 from importer.pipeline.convert import parsed_digests
 from importer.pipeline.match import match_rows
+from importer.pipeline.recheck_stored import recheck_stored
 from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
 from importer.targets.records import Record
@@ -79,12 +80,12 @@ def rows_to_recheck(ctx: UploadContext, staged: Sequence[RowToImport]) -> Sequen
         return staged
     if ctx.source_links:  # even an unchanged row may have to be linked
         return staged
-    if not (unchanged := [row for row in staged if row.checksum is not None]):
+    if not (unchanged := [row for row in staged if row.plan == "unchanged" and row.checksum is not None]):
         return staged
     identities = ctx.target.snapshots.load_identities([row.record or "" for row in unchanged])
     now = map(ctx.target.records.checksums(identities, ctx.written_fields).get, identities)
     edited = {row.number for row, checksum in zip(unchanged, now, strict=True) if checksum != row.checksum}
-    return [row for row in staged if row.checksum is None or row.number in edited]
+    return [row for row in staged if row.plan != "unchanged" or row.checksum is None or row.number in edited]
 
 
 class Recheck:
@@ -95,6 +96,7 @@ class Recheck:
 
     def __init__(self, ctx: UploadContext, staged: Sequence[RowToImport]) -> None:
         self._ctx = ctx
+        self._staged = staged
         self._reviewed_records = [row.record for row in staged]
         self.rows = convert_staged_rows(ctx, staged)
         # By index in `rows`, for each row that matched a record in Review. Empty for an unchanged record.
@@ -119,6 +121,7 @@ class Recheck:
         if ctx.target and (self._changes or ctx.target.validates_key or self._match_all(validated)):
             validated = self._validated_values(rows)
             self.matches = self._match_all(validated)
+        recheck_stored(ctx, self._staged, rows, self.matches)
         if rerun_check:
             run_host_check(ctx, rows, self.matches)
         for row in [row for row in rows if row.problems and row.blocked]:

@@ -19,28 +19,32 @@ from sqlalchemy import Connection
 
 from importer.db import retention
 from importer.db import rows as row_store
-from importer.db.row_types import StagedRow, current_lines
+from importer.db.row_types import PAST_LAST_ROW, StagedRow, current_lines
 from importer.formats import Layout, Unreadable
 from importer.formats.cells import Cell, Row
+from importer.formats.refusals import too_many_rows
+from importer.mapping.field_cells import Lines
 from importer.mapping.mapper import Mapper
 from importer.mapping.opening import NO_ROWS, TableOpener, effective_mode, stored_file
 from importer.mapping.options import Question
+from importer.mapping.row_rules import rows_to_learn_from, unpivot
 from importer.parents.row_groups import TooManyLines
 from importer.pipeline.checkpoint import Checkpoint
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.fill_down import EditsDown, FillDown, has_edits
+from importer.pipeline.row_rules import validate_under_rules
 from importer.pipeline.stray_lines import CLOSING_ROWS
-from importer.pipeline.validate import validate_rows
 from importer.pipeline.validate_chunk import ValidateTask, save_progress
 from importer.pipeline.validate_file import finalise_verdicts, revalidate
 from importer.profiles import saving
 from importer.profiles.matching import ProfileMatch
 from importer.review import group_fixes
+from importer.similar import search as similar_search
 from importer.uploads import lifecycle, revisions
 from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import accept_automatically
 from importer.uploads.context import BATCH_ROWS
-from importer.uploads.corrections import find_corrected_upload
+from importer.uploads.corrections import find_corrected_upload, with_corrected_rules
 from importer.worker import chunks
 from importer.worker.leases import ClaimLost
 from importer.worker.planning import concurrency_limit
@@ -140,7 +144,9 @@ class _Staging:
             self._fix()
         self._wait_for_helpers()
         self._hand_edits_down()
+        searched = similar_search.search(self.ctx, self.transaction)
         tally = finalise_verdicts(self.ctx, self.transaction)
+        tally.compared_records = searched.checksum
         total = sum(tally.verdicts.values())
         self._update_upload(done=total, goal=total)
         self.services.report_progress(self.upload_id, always=True)
@@ -197,12 +203,14 @@ class _Staging:
             chunks.change_state(connection, self.upload_id, ["validate"], "waiting", "dropped")
             lifecycle.transition(connection, self.upload_id, move, **values)
             if move == "finish_staging":
-                saving.save_by_name(connection, self.services.load_upload(self.upload_id))
+                saving.save_by_name(connection, self.services.load_upload(self.upload_id), self.ctx.binding)
             if move == "finish_staging" and upload.auto_accept:
                 accept_automatically(self.services, connection, self.services.load_upload(self.upload_id))
 
     def _read(self) -> None:
         """Map the columns and validate every row: from the file, or from the database if it has them all."""
+        if "cursor" not in self.checkpoint and self._unpivots_differently():
+            self._update_upload(last_row=None, batch_limit=None, fixes=None)
         ctx, upload = self.ctx, self.ctx.upload
         if upload.last_row is None or upload.layout is None:
             evidence = self._read_file()
@@ -226,9 +234,18 @@ class _Staging:
         )
         self._update_upload(mapping=mapping, notices=[*ctx.upload.notices, *evidence.notes])
 
+    def _unpivots_differently(self) -> bool:
+        """Say whether the stored rows were made by unpivoting other columns than the options now name."""
+        upload = self.ctx.upload
+        if upload.last_row is None or upload.layout is None:
+            return False
+        match = TableOpener.for_upload(self.services, upload, upload.reading).find_profile(upload.layout)
+        mapper = Mapper(self.ctx.binding, upload.layout, upload.reading, match, upload.channel == "page")
+        return mapper.map(upload.mode).unpivoted != upload.mapping.unpivoted
+
     def _map_columns(self, layout: Layout, profile_match: ProfileMatch) -> None:
         """Match the columns to fields, and save the mapping. Raise `_InDoubt` if that needs a person."""
-        upload, reading = self.ctx.upload, self.ctx.upload.reading
+        upload, reading = self.ctx.upload, with_corrected_rules(self.ctx, layout, profile_match)
         mapper = Mapper(self.ctx.binding, layout, reading, profile_match, can_ask=upload.channel == "page")
         mapping = mapper.map(mode := effective_mode(upload, self.ctx.binding, profile_match))
         if self.checkpoint.get("remember") and reading.remember is None:
@@ -268,12 +285,12 @@ class _Staging:
                     self._update_upload(parent_id=find_corrected_upload(ctx, table))
                 self._map_columns(table.layout, profile_match)
             evidence = ColumnEvidence(ctx, self.checkpoint)
-            if cursor := self.checkpoint["cursor"]:
+            if cursor := ctx.upload.file_row(self.checkpoint["cursor"]):
                 # Skip the rows that are stored already. Every time slice pays for that again, so the slice
                 # grows with the cost, which keeps the total time linear.
                 next((number for number, _ in table.rows if number >= cursor), None)
                 self.worker.extend_time_slice(3 * (time.monotonic() - began))
-            for batch in _batches(table.rows, ctx.batch_rows):
+            for batch in _batches(table.rows, ctx.batch_rows, ctx.upload.mapping.numbers_per_row):
                 self._store_new(batch, evidence, table.fraction(), table.take_skipped())
                 batch.lines.clear()  # or the garbage collector would walk its cells
                 self._end_batch()
@@ -299,24 +316,44 @@ class _Staging:
         numbers, lines, dumped, was_cut_short = batch
         if questions := evidence.unused_column_questions:
             raise _InDoubt(questions)  # whatever else the file holds, a person has to look
-        if self.ctx.upload.mapping.filled_down:
+        mapping = self.ctx.upload.mapping
+        if mapping.filled_down:
             self._fill_down().fill(lines)
+        if mapping.unpivoted:
+            numbers, lines = self._unpivot(numbers, lines)
+        if mapping.filled_down or mapping.unpivoted:
             dumped = _dump(lines)
-        conventions = evidence.add(numbers, lines)
+        conventions = self._add_evidence(evidence, numbers, lines)
         self._advance(numbers[-1], len(numbers))
         if was_cut_short:
-            self.checkpoint["batch_limit"] = min(len(numbers), self.checkpoint.get("batch_limit", BATCH_ROWS))
+            size = len(batch.numbers) * mapping.numbers_per_row
+            self.checkpoint["batch_limit"] = min(size, self.checkpoint.get("batch_limit", BATCH_ROWS))
         goal = int(self.checkpoint["rows_done"] / fraction_read) if fraction_read else 0
         if (was_cut_short or self._is_full(numbers)) and self._should_hand_over():
             validated, transaction = None, self._handing_over(numbers, conventions, goal=goal)
         else:
-            validated = validate_rows(self.ctx, numbers, lines, conventions)
+            validated = validate_under_rules(self.ctx, numbers, lines, conventions)
             transaction = self.transaction(len(numbers), goal=goal)
         with transaction as connection:
             row_store.append(connection, self.upload_id, numbers, dumped, validated)
             # After a resume, `hidden` also lists rows that were stored earlier.
-            if hidden := [number for number in hidden if number >= numbers[0]]:
+            if hidden_rows := set(hidden).intersection(batch.numbers):
+                hidden = [number for number in numbers if mapping.file_row(number) in hidden_rows]
                 row_store.set_left_out(connection, self.upload_id, hidden, True)
+
+    def _unpivot(self, numbers: list[int], lines: list[list[Cell]]) -> tuple[list[int], list[list[Cell]]]:
+        """Turn a batch of the file's rows into the rows to stage. The limit on rows applies to those."""
+        rows = list(unpivot(self.ctx.upload.mapping, zip(numbers, lines, strict=True)))
+        limits = self.services.settings.limits
+        if self.checkpoint["rows_done"] + len(rows) > limits.rows or rows[-1][0] >= PAST_LAST_ROW:
+            raise too_many_rows(limits)
+        return [number for number, _ in rows], [line for _, line in rows]
+
+    def _add_evidence(self, evidence: ColumnEvidence, numbers: Sequence[int], lines: Lines) -> Conventions:
+        """Learn about the columns from a batch, and return the conventions to validate it under."""
+        return evidence.add(
+            *rows_to_learn_from(self.ctx.upload.mapping, self.ctx.binding.key_fields, numbers, lines)
+        )
 
     def _is_full(self, numbers: Sequence[int]) -> bool:
         """Say whether a batch is full. One that is not is the last, and not worth another worker's while."""
@@ -359,7 +396,7 @@ class _Staging:
                 _, lines = row_store.lines_between(
                     ctx.connection, self.upload_id, numbers[0], numbers[-1], len(numbers)
                 )
-                validated = validate_rows(ctx, numbers, lines, conventions)
+                validated = validate_under_rules(ctx, numbers, lines, conventions)
                 with self.transaction(len(numbers)) as connection:
                     row_store.save_validations(connection, self.upload_id, numbers, *validated)
             self._end_batch()
@@ -369,7 +406,7 @@ class _Staging:
         stored = self._refill(
             row_store.rows_after(self.ctx.connection, self.upload_id, numbers[0] - 1, len(numbers))
         )
-        conventions = evidence.add(numbers, current_lines([row.cells for row in stored], []))
+        conventions = self._add_evidence(evidence, numbers, current_lines([row.cells for row in stored], []))
         if any(row.edits for row in stored):
             evidence.note_use(conventions)
         return conventions
@@ -415,19 +452,23 @@ class _Staging:
             self._end_batch()
 
 
-def _batches(rows: Iterator[Row], max_rows: int) -> Iterator[_FileBatch]:
-    """Cut the file's rows into batches of at most `max_rows` rows, and of about BATCH_BYTES at most."""
+def _batches(rows: Iterator[Row], max_rows: int, growth: int) -> Iterator[_FileBatch]:
+    """Cut the file's rows into batches of at most `max_rows` rows, and of about BATCH_BYTES at most.
+
+    Both limits hold after each row has become `growth` rows, as it may by unpivoting.
+    """
+    most_rows, most_bytes = max(1, min(max_rows, BATCH_ROWS) // growth), BATCH_BYTES // growth
     while True:
         numbers, lines, dumped = [], [], bytearray()
-        for number, cells in islice(rows, min(max_rows, BATCH_ROWS)):
+        for number, cells in islice(rows, most_rows):
             numbers.append(number)
             lines.append(cells)
             dumped += orjson.dumps(cells, None, orjson.OPT_APPEND_NEWLINE)
-            if len(dumped) > BATCH_BYTES:
+            if len(dumped) > most_bytes:
                 break
         if not numbers:
             return
-        yield _FileBatch(numbers, lines, dumped, len(dumped) > BATCH_BYTES)
+        yield _FileBatch(numbers, lines, dumped, len(dumped) > most_bytes)
 
 
 def _dump(lines: Sequence[list[Cell]]) -> bytearray:

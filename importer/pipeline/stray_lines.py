@@ -96,6 +96,8 @@ _CUT_OFF = Problem(
 )
 # The codes of the lines that the admin may declare to be records after all.
 KEEPABLE_CODES = frozenset(problem.code for problem in (_TOTAL, _SUBTOTAL, _FOOTER))
+# In a row with one of these problems, a cell may be in the wrong column or cut off.
+MISALIGNED_CODES = ("stray_cell", _WRAPPED.code, _CUT_OFF.code)
 _PADDING = ' "\ufeff'  # files that were joined end to end keep their byte order marks
 
 
@@ -241,10 +243,11 @@ def _closing_lines(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> Ite
     positions = {row.number: position for position, row in enumerate(rows) if row.number > start}
     tail |= {number: stripped_texts(lines[position]) for number, position in positions.items()}
     numbers, width = sorted(tail), named_width(upload.headers)
+    file_row = upload.mapping.file_row
     # Rows below a blank row are set apart from the table, unless the whole table is spaced like that.
-    gaps = [below for above, below in pairwise(numbers) if below > above + 1]
+    gaps = [below for above, below in pairwise(numbers) if file_row(below) > file_row(above) + 1]
     last_wide = max((number for number in numbers if len(_filled(tail[number])) > 2), default=0)
-    is_double_spaced = len(gaps) == len(numbers) - 1 > 1
+    is_double_spaced = len(gaps) == len(set(map(file_row, numbers))) - 1 > 1
     first_apart = min(
         (gap for gap in gaps if gap >= last_wide and not is_double_spaced), default=upload.last_row + 1
     )
@@ -253,7 +256,12 @@ def _closing_lines(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> Ite
         number = numbers.pop()
         above = [tail[earlier] for earlier in numbers if earlier < min(first_apart, number)]
         problem = _closing_problem(
-            tail[number], above, width, key, number >= first_apart, start <= upload.layout.header_row
+            tail[number],
+            above,
+            width,
+            key,
+            number >= first_apart,
+            file_row(start) <= upload.layout.header_row,
         )
         if problem is None:
             return

@@ -10,7 +10,7 @@ from typing import Any, Required, TypedDict, cast
 from sqlalchemy import Connection
 
 from importer.db import rows as row_store
-from importer.pipeline.validate import validate_rows
+from importer.pipeline.row_rules import validate_under_rules
 from importer.uploads import queries as upload_queries
 from importer.uploads import revisions
 from importer.worker import chunks
@@ -37,7 +37,7 @@ def validate_chunk(worker: WorkerSession) -> None:
     numbers, lines = row_store.lines_between(
         ctx.connection, upload.id, claim.first_row, claim.last_row, ctx.batch_rows
     )
-    validated = validate_rows(ctx, numbers, lines, task.get("conventions"))
+    validated = validate_under_rules(ctx, numbers, lines, task.get("conventions"))
     changes = revisions.changes_if_deployment_differs(ctx)
     with worker.transaction() as connection:
         row_store.save_validations(connection, upload.id, numbers, *validated)

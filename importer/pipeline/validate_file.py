@@ -18,9 +18,10 @@ from importer.formats.cells import Cell, text_of
 from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
 from importer.parents import row_groups
-from importer.pipeline.validate import validate_rows
+from importer.pipeline.row_rules import validate_under_rules
+from importer.privacy.summaries import remove_values_from_tally
 from importer.services import Transaction
-from importer.sync import missing_records
+from importer.sync import flagged_rows, missing_records
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Tally
 
@@ -38,7 +39,7 @@ def revalidate(
     That function returns the keys and parents that the rows had or now have, for `finalise_verdicts`.
     """
     numbers = [row.number for row in stored]
-    validations, row_problems = validate_rows(
+    validations, row_problems = validate_under_rules(
         ctx, numbers, current_lines([row.cells for row in stored], edits)
     )
     new_edits = [
@@ -71,14 +72,17 @@ def finalise_verdicts(
     _compare_rows(ctx, transaction, None if unique_values.release_all() else keys)
     while unique_values.block_conflicts():
         _compare_rows(ctx, transaction, None)
+    if upload.mapping.remove_when:
+        flagged_rows.finalise(ctx, transaction)
     tally = tallies.count(ctx.connection, upload.id)
     tally.in_order = unique_values.needs_order
     if ctx.target and upload.mode != "create":
         tally.absent = max(0, ctx.target.records.count() - tallies.matched_records(ctx.connection, upload.id))
     if ctx.parent:
         row_groups.add_to_tally(ctx, tally)
-    tally.missing = missing_records.update_missing_list(ctx, transaction, relist=not same_keys)
+    tally.missing = missing_records.update_missing_list(ctx, transaction, same_keys=same_keys)
     _summarise_columns(ctx, tally)
+    remove_values_from_tally(ctx, tally)
     return tally
 
 

@@ -12,7 +12,8 @@ from importer.i18n.messages import Message
 from importer.mapping.mapper import Mapper
 from importer.mapping.option_parsing import check_profile_name, check_upload_options
 from importer.mapping.options import LAYOUT_OPTIONS, ColumnMapping, UploadOptions
-from importer.pipeline.validate import validate_rows
+from importer.pipeline.row_rules import validate_under_rules
+from importer.privacy.options import SENSITIVE_NOT_SAVED, without_sensitive_values
 from importer.profiles import saving
 from importer.profiles.matching import Fit, ProfileMatch
 from importer.profiles.profile import Profile
@@ -33,7 +34,7 @@ _LAYOUT_ATTRIBUTES = (*LAYOUT_OPTIONS, "sheets", "filled_sheets")
 
 def remember_accepted(ctx: UploadContext) -> None:
     """Write the profile of an upload that a person is accepting. The caller must have locked the upload."""
-    saving.save_accepted(ctx.connection, ctx.upload, _valid_always_fixes(ctx))
+    saving.save_accepted(ctx.connection, ctx.upload, _valid_always_fixes(ctx), ctx.binding)
 
 
 def confirm_unchanged(services: Services, upload: Upload, reading: UploadOptions, seen: Seen) -> None:
@@ -48,7 +49,11 @@ def confirm_unchanged(services: Services, upload: Upload, reading: UploadOptions
         check_seen(connection, current, Seen(upload.revision))  # the revision that the caller compared with
         mapping = replace(current.mapping, unknown=[])
         upload_queries.change(connection, upload.id, reading=reading, mapping=mapping)
-        saving.save_by_name(connection, replace(current, reading=reading, mapping=mapping))
+        saving.save_by_name(
+            connection,
+            replace(current, reading=reading, mapping=mapping),
+            services.binding_for_upload(current),
+        )
 
 
 def _valid_always_fixes(ctx: UploadContext) -> list[AppliedFix]:
@@ -62,7 +67,7 @@ def _valid_always_fixes(ctx: UploadContext) -> list[AppliedFix]:
         trial = UploadContext(ctx.services, replace(upload, mapping=mapping), ctx.binding)
         (row,) = row_store.rows_by_number(ctx.connection, upload.id, [fix.first])
         with trial.as_step():
-            _, row_problems = validate_rows(trial, [row.number], [orjson.loads(row.cells)])
+            _, row_problems = validate_under_rules(trial, [row.number], [orjson.loads(row.cells)])
         if all(
             problem.warning or problem.field != fix.field
             for _, problems in row_problems
@@ -119,6 +124,8 @@ def edited_profile(
         reading,
         mapper.mapping,
     )
+    if without_sensitive_values(updated, binding) != updated:
+        raise Refused(SENSITIVE_NOT_SAVED)
     layout_source = Profile() if forget_reading else profile
     kept = {name: getattr(layout_source, name) for name in _LAYOUT_ATTRIBUTES}
     if profile.headerless:

@@ -7,6 +7,7 @@ from importer.formats.layout import delimiter_name, encoding_name
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.conventions import CONVENTION_PHRASES
 from importer.mapping.options import IGNORED
+from importer.mapping.row_rules import describe_conditions
 from importer.mapping.transforms import parse_pattern
 from importer.profiles.profile import Profile
 from importer.resources.binding import Binding
@@ -35,6 +36,7 @@ def describe_profile(binding: Binding, profile: Profile) -> list[str]:
         describe_layout_options(profile),
         *_describe_columns(profile, labels),
         *_describe_transforms(profile, labels),
+        *_describe_row_rules(profile, labels),
     ]
     sentences.append(_YEARS.get(profile.two_digit_years or "", ""))
     if profile.source:
@@ -53,6 +55,14 @@ def describe_profile(binding: Binding, profile: Profile) -> list[str]:
                     way=CONVENTION_PHRASES[option],
                 )
             )
+    if remembered := len(profile.near_duplicates):
+        sentences.append(
+            counted(
+                remembered,
+                "Remembers {count:,} choice about a near-duplicate.",
+                "Remembers {count:,} choices about near-duplicates.",
+            )
+        )
     if profile.mode:
         sentences.append(
             Message(
@@ -119,4 +129,24 @@ def _describe_transforms(profile: Profile, labels: dict[str, str]) -> Iterator[s
         pairs = [f"{quoted(old)} → {quoted(new)}" for old, new in table.items()]
         yield Message(
             "Translates {label}: {pairs}.", label=labels[name], pairs=list_names(pairs, _MOST_LISTED)
+        )
+
+
+def _describe_row_rules(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
+    only, remove_when = (
+        describe_conditions({profile.header_of(column): values for column, values in conditions.items()})
+        for conditions in (profile.only, profile.remove_when)
+    )
+    if profile.only:
+        yield Message("Imports only the rows in which {conditions}.", conditions=only)
+    if profile.remove_when:
+        yield Message("Removes the record of each row in which {conditions}.", conditions=remove_when)
+    if profile.unpivot:
+        yield Message(
+            "Turns {titles} into rows: the header goes into {header}, and the cell into {cell}.",
+            titles=list_names(
+                [quoted(profile.header_of(column)) for column in profile.unpivot], _MOST_LISTED
+            ),
+            header=labels[profile.unpivot_fields[0]],
+            cell=labels[profile.unpivot_fields[1]],
         )

@@ -167,6 +167,16 @@ class ProfileDefaults:
         for column, names in profile.needed_columns.items():
             if column in positions:
                 continue
+            if (column in profile.only and not reading.only) or (
+                column in profile.remove_when and not reading.remove_when
+            ):
+                message = Message(
+                    "The profile {name} chooses rows by the column {column}, and the file lacks it.",
+                    name=self._name,
+                    column=quoted(profile.header_of(column)),
+                )
+                self.questions.append(Question(message, "only" if column in profile.only else "remove_when"))
+                continue
             if reading.filled_fields.issuperset(names):
                 if len(chosen := own.get(profile.columns.get(column) or "?", [])) == 1:
                     positions[column] = chosen[0]

@@ -96,8 +96,10 @@ class Profile(SavedOptions):
 
     @property
     def changes_cells(self) -> bool:
-        """Say whether the profile changes cells, by a column transform or a null word."""
-        return bool(self.split or self.join or self.translate or self.fill_down or self.null)
+        """Say whether the profile changes cells, by a column transform or a null word, or has a row rule."""
+        return bool(
+            self.split or self.join or self.translate or self.fill_down or self.null or self.rule_columns
+        )
 
     @property
     def needed_columns(self) -> dict[str, list[str]]:
@@ -108,6 +110,10 @@ class Profile(SavedOptions):
         for name, pattern in self.join.items():
             for column in parse_pattern(pattern).names:
                 fields_by_column.setdefault(column, []).append(name)
+        for column in self.rule_columns:
+            fields_by_column.setdefault(column, []).extend(
+                self.unpivot_fields if column in self.unpivot else ()
+            )
         return fields_by_column
 
     def header_of(self, column: str) -> str:
@@ -172,6 +178,7 @@ class Profile(SavedOptions):
             },
             translate=dict(self.translate),
             fill_down=[position_names[column] for column in self.fill_down if column in position_names],
+            **self.rules_with_columns_renamed(position_names),
             **self.copy_value_options(),
         )
 

@@ -29,8 +29,8 @@ Condition = ColumnElement[bool]
 
 OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unchanged"}
 # The buckets of each tab. A tab omits the rows that the admin left out, and a "verdict:" view includes them.
-TABS = {"valid": VALID_BUCKETS} | {
-    name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")
+TABS = {"valid": (*VALID_BUCKETS, "remove")} | {
+    name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out", "remove")
 }
 _LETTER_OF_BUCKET: dict[str, str] = {
     bucket: blocks.LETTER_OF_PLAN[plan] for plan, bucket in BUCKET_OF_PLAN.items()
@@ -195,7 +195,10 @@ def _subsets_of_view(connection: Connection, upload: Upload, view: str) -> list[
         return _by_outcome(connection, upload, name) if upload.has_outcomes else []
     if kind == "verdict":
         return _in_buckets(upload, *TABS[name]) + [
-            subset._replace(condition=subset.condition & _VERDICT[name])
+            # In a block, a row is left out only by a rule, and that finds no fault with it.
+            subset._replace(
+                condition=subset.condition & _VERDICT[name], letters=subset.letters * (name == "valid")
+            )
             for subset in _in_buckets(upload, "left_out")
         ]
     if name == "report":
@@ -215,6 +218,8 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_S
     """
     if outcome == "failed":
         return _in_buckets(upload, "invalid") + _with_outcome("failed", REJECTED)
+    if outcome == "removed":
+        return _with_outcome(outcome)
     reached, unreached = chunks.reached_spans(connection, upload.id, upload.last_row or 0)
 
     def as_planned(spans: list[list[int]], *buckets: str) -> list[_Subset]:
@@ -236,6 +241,10 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_S
     skipped = _with_outcome("skipped") + _in_buckets(upload, "duplicate", "left_out")
     if upload.unreached_are_skipped:
         skipped += _with_outcome(WAITING) + as_planned(unreached, *VALID_BUCKETS)
+        skipped += [
+            subset._replace(condition=subset.condition & rows.c.outcome.is_(None))
+            for subset in _in_buckets(upload, "remove")
+        ]
     return skipped
 
 

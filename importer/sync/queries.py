@@ -1,6 +1,6 @@
-"""Store and read the list of records that a sync's file lacks, and the outcome of each."""
+"""Store and read the list of records that a sync's file lacks or that rows flag, and the outcome of each."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -13,7 +13,8 @@ from importer.parents import queries as parent_queries
 from importer.undo.log import LoggedUpdate
 
 # The outcomes of a missing record. It has none until the import reaches it.
-RETIRED = "retired"
+RETIRED = "retired"  # or deleted, if that is what the upload does
+IN_USE = "in_use"  # Review found that another record refers to it, so it is never tried
 SPARED = "spared"  # it was not retired after all
 REINSTATED = "reinstated"  # undo brought it back
 KEPT = "kept"  # it was retired, and undo could not bring it back
@@ -30,19 +31,42 @@ class MissingRecord(NamedTuple):
     reason: str | None = None
     written: LoggedUpdate | None = None  # the update that retired it, for undo
     parent: str | None = None  # if the record is a line: its parent, as `rows.parent` names it
+    removed_by: int | None = None  # the row that flags it, or None if the file lacks it
+
+
+_LISTED = select(*(column for column in missing.c if column.name != "copy"))  # a copy may be large
 
 
 def _json(value: Any) -> str:
     return orjson.dumps(value, default=str).decode()
 
 
+def identity_text(identity: Any) -> str:
+    """Return a dumped identity as the list stores it."""
+    return _json(identity)
+
+
 def append(connection: Connection, upload_id: int, records: Sequence[MissingRecord]) -> None:
     tuples = [
-        (upload_id, record.number, _json(record.identity), record.digest, _json(record.shown), record.parent)
+        (
+            *(upload_id, record.number, identity_text(record.identity), record.digest, _json(record.shown)),
+            *(record.parent, record.removed_by, record.outcome, *dump_message(record.reason)),
+        )
         for record in records
     ]
     if tuples:
-        names = ("upload_id", "number", "identity", "digest", "shown", "parent")
+        names = (
+            "upload_id",
+            "number",
+            "identity",
+            "digest",
+            "shown",
+            "parent",
+            "removed_by",
+            "outcome",
+            "reason",
+            "wording",
+        )
         backend_of(connection).append_rows(missing, dict(zip(names, zip(*tuples, strict=True), strict=True)))
 
 
@@ -51,19 +75,19 @@ def _in_span(upload_id: int, first: int, last: int) -> ColumnElement[bool]:
 
 
 def between(connection: Connection, upload_id: int, first: int, last: int) -> list[MissingRecord]:
-    return _read(connection, missing.select().where(_in_span(upload_id, first, last)))
+    return _read(connection, _LISTED.where(_in_span(upload_id, first, last)))
 
 
 def numbered(connection: Connection, upload_id: int, numbers: Sequence[int]) -> list[MissingRecord]:
     chosen = (missing.c.upload_id == upload_id, missing.c.number.in_(numbers))
-    return _read(connection, missing.select().where(*chosen))
+    return _read(connection, _LISTED.where(*chosen))
 
 
 def of_parents(
     connection: Connection, upload_id: int, parents: Collection[str], outcome: str
 ) -> list[MissingRecord]:
     """List the lines of these parents that have this outcome."""
-    backend, query = backend_of(connection), missing.select().filter_by(upload_id=upload_id, outcome=outcome)
+    backend, query = backend_of(connection), _LISTED.filter_by(upload_id=upload_id, outcome=outcome)
     conditions = backend.matching([missing.c.parent], list(zip(parents)))
     records = [
         _from_row(row) for condition in conditions for row in connection.execute(query.where(condition)).all()
@@ -75,7 +99,7 @@ def after(
     connection: Connection, upload_id: int, number: int, limit: int, outcomes: Sequence[str | None] = ()
 ) -> list[MissingRecord]:
     """List the records that follow this number, with any outcome or with one of `outcomes`."""
-    query = missing.select().where(missing.c.upload_id == upload_id, missing.c.number > number).limit(limit)
+    query = _LISTED.where(missing.c.upload_id == upload_id, missing.c.number > number).limit(limit)
     chosen = or_(*(missing.c.outcome == outcome for outcome in outcomes)) if outcomes else true()
     return _read(connection, query.where(chosen))
 
@@ -96,6 +120,7 @@ def _from_row(row: Any) -> MissingRecord:
         reason=row.reason and load_message(row.reason, row.wording),
         written=LoggedUpdate(*orjson.loads(row.written)) if row.written else None,
         parent=row.parent,
+        removed_by=row.removed_by,
     )
 
 
@@ -114,6 +139,28 @@ def save_outcomes(connection: Connection, upload_id: int, records: Iterable[Miss
         changed = [missing.c[name] for name in ("outcome", "reason", "wording", "written")]
         span = _in_span(upload_id, tuples[0][0], tuples[-1][0])
         backend_of(connection).update_new_rows(missing, [missing.c.number], changed, tuples, span)
+
+
+def save_copies(connection: Connection, upload_id: int, copies: Mapping[int, str]) -> None:
+    """Store the copies of deleted records, by their numbers in the list."""
+    span = _in_span(upload_id, min(copies), max(copies))
+    backend_of(connection).update_new_rows(
+        missing, [missing.c.number], [missing.c["copy"]], sorted(copies.items()), span
+    )
+
+
+def copies(connection: Connection, upload_id: int, numbers: Sequence[int]) -> dict[int, str]:
+    """Return the stored copies of these records, by number, in order."""
+    query = select(missing.c.number, missing.c["copy"]).order_by(missing.c.number)
+    query = query.where(missing.c.upload_id == upload_id, missing.c.number.in_(numbers))
+    return {number: copy for number, copy in connection.execute(query) if copy}
+
+
+def listed_among(connection: Connection, upload_id: int, wanted: Collection[str]) -> set[str]:
+    """Return those of these results of `identity_text` that the list has."""
+    query = select(missing.c.identity).filter_by(upload_id=upload_id)
+    conditions = backend_of(connection).matching([missing.c.identity], list(zip(wanted)))
+    return {text for among in conditions for text in connection.scalars(query.where(among))}
 
 
 def count_outcomes(connection: Connection, upload_id: int) -> dict[str | None, int]:
@@ -144,7 +191,9 @@ def spare_refused_lines(connection: Connection, upload_id: int, reason: str) -> 
     connection.execute(of_upload.filter_by(outcome=SPARED).values(outcome=None, reason=None, wording=None))
     text, wording = dump_message(reason)
     refused = missing.c.parent.in_(parent_queries.select_refused_in_review(upload_id))
-    connection.execute(of_upload.where(refused).values(outcome=SPARED, reason=text, wording=wording))
+    connection.execute(
+        of_upload.where(refused).filter_by(outcome=None).values(outcome=SPARED, reason=text, wording=wording)
+    )
     return count_outcomes(connection, upload_id).get(None, 0)
 
 

@@ -1,4 +1,4 @@
-"""Retire the records that Review listed as missing. This is the last step of a sync.
+"""Retire or delete the records that Review listed. This is the last step of an import.
 
 A record that has changed since Review is spared.
 """
@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict, cast
 
+from importer.db import rows as row_store
 from importer.db.backends.stored_values import same_stored_value
+from importer.db.row_types import REJECTED
 from importer.i18n.messages import Message
 from importer.parents import names as parent_names
 from importer.parents import queries as parent_queries
@@ -16,11 +18,13 @@ from importer.pipeline.savepoints import write_isolating_failures
 from importer.pipeline.write import read_back_updates
 from importer.resources.quoting import quoting
 from importer.sync import queries as sync_queries
-from importer.sync.queries import RETIRED, SPARED, MissingRecord
+from importer.sync.deletion import Deleter
+from importer.sync.queries import IN_USE, RETIRED, SPARED, MissingRecord
 from importer.targets.errors import NOT_CHANGED
 from importer.targets.records import Record
 from importer.targets.scoped import AMBIGUOUS_KEY, Identity
 from importer.undo import log as undo_logs
+from importer.undo.deleted_records import COPIED_AT_ONCE
 from importer.uploads import queries as upload_queries
 from importer.uploads import revisions
 from importer.uploads.context import UploadContext
@@ -68,14 +72,18 @@ def retire_span(
     if target is None or retirement is None or not revisions.values_still_hold(ctx):
         raise UploadFailed(revisions.CHANGED_MIDWAY)
     listed = sync_queries.between(ctx.connection, ctx.upload.id, first, last)
+    # Review has already decided against these. Their rows, if they have any, fail now.
+    decided_before = [] if again else [missing for missing in listed if missing.outcome in (SPARED, IN_USE)]
     listed = [missing for missing in listed if missing.outcome == (SPARED if again else None)]
     decided: list[MissingRecord] = []
     candidates: list[Candidate] = []
+    deleter = Deleter(ctx) if retirement.deletes else None
 
-    def write(batch: Sequence[Candidate]) -> list[Identity]:
-        return target.update(
-            [(record.identity, retirement.retiring_values(record.values)) for _, record in batch]
-        )
+    def write(batch: Sequence[Candidate]) -> list[MissingRecord]:
+        if deleter:
+            return _delete(ctx, deleter, batch)
+        changes = [(record.identity, retirement.retiring_values(record.values)) for _, record in batch]
+        return _log_retired(ctx, batch, target.update(changes))
 
     with ctx.calling_host():
         ctx.backend.lock_table(target.shape.table, exclusive=alone)
@@ -96,18 +104,53 @@ def retire_span(
             ]
         for batch, written, refusal in write_isolating_failures(ctx, candidates, write):
             if written:
-                decided += _log_retired(ctx, batch, written)
+                decided += written
                 continue
             missing, _ = batch[0]
             if refusal and ctx.resource.atomic:
                 raise UploadFailed(_atomic_failure(ctx, missing, refusal))
             decided.append(_spared(missing, refusal))
     sync_queries.save_outcomes(ctx.connection, ctx.upload.id, decided)
+    counts = _save_row_outcomes(ctx, [*decided_before, *decided], again)
     retired = sorted(missing.number for missing in decided if missing.outcome == RETIRED)
     if retired and ctx.resource.after_commit:
         queue_hook(ctx, first, last, AnnounceTask(retired=True, numbers=retired))
     # On a retry every record already counts as spared, so that count only falls.
-    return Counter(retired=len(retired), spared=(0 if again else len(decided)) - len(retired))
+    return Counter(retired=len(retired), spared=(0 if again else len(decided)) - len(retired), **counts)
+
+
+def _delete(ctx: UploadContext, deleter: Deleter, batch: Sequence[Candidate]) -> list[MissingRecord]:
+    """Delete the records that nothing refers to, and give each record its outcome."""
+    assert ctx.target is not None
+    fields, decided = ctx.binding.stored_fields, []
+    for start in range(0, len(batch), COPIED_AT_ONCE):
+        part = batch[start : start + COPIED_AT_ONCE]
+        in_use = deleter.in_use([record.identity for _, record in part])
+        if free := {missing.number: record for missing, record in part if record.identity not in in_use}:
+            deleter.delete(free)
+        for missing, record in part:
+            if missing.number in free:
+                snapshot = ctx.target.snapshots.dump(Record(record.identity, record.values), fields)
+                written = undo_logs.LoggedUpdate(fields, snapshot, {}, False)
+                decided.append(missing._replace(outcome=RETIRED, reason=None, written=written))
+            else:
+                decided.append(_spared(missing, in_use[record.identity]))
+    return decided
+
+
+def _save_row_outcomes(ctx: UploadContext, decided: Sequence[MissingRecord], again: bool) -> dict[str, int]:
+    """Give the rows that flagged these records their outcomes. Return the changes to the counters."""
+    flagged = {missing.removed_by: missing for missing in decided if missing.removed_by}
+    outcomes = [
+        (number, "removed" if missing.outcome == RETIRED else REJECTED, 1, missing.reason)
+        for number, missing in sorted(flagged.items())
+    ]
+    row_store.set_outcomes(ctx.connection, ctx.upload.id, outcomes)
+    staying = [missing for missing in flagged.values() if missing.outcome != RETIRED]
+    if staying and ctx.resource.atomic:
+        raise UploadFailed(_atomic_failure(ctx, staying[0], staying[0].reason or ""))
+    removed = len(flagged) - len(staying)
+    return {"removed": removed, "failed": -removed if again else len(staying)}
 
 
 def _spared(missing: MissingRecord, reason: str | None) -> MissingRecord:
@@ -154,11 +197,11 @@ def _log_retired(
 
 
 def _atomic_failure(ctx: UploadContext, missing: MissingRecord, reason: str) -> str:
-    unnamed = Message("Nothing was imported, because a record could not be retired: {reason}", reason=reason)
+    unnamed = Message("Nothing was imported, because a record could not be removed: {reason}", reason=reason)
     if not ctx.resource.show_records:
         return unnamed
     named = Message(
-        "Nothing was imported, because {record} could not be retired: {reason}",
+        "Nothing was imported, because {record} could not be removed: {reason}",
         record=next(iter(missing.shown.values())),
         reason=reason,
     )

@@ -24,10 +24,13 @@ class Retirement:
     def __init__(self, target: Target, missing: Missing) -> None:
         self._target = target
         self._missing = missing
+        self.deletes, self.within = missing.delete, missing.within
         self.fields = list({**missing.set, **missing.restore})
 
     def is_retired(self, stored: Values) -> bool:
-        return all(self._has_value(name, stored[name], value) for name, value in self._missing.set.items())
+        return not self.deletes and all(
+            self._has_value(name, stored[name], value) for name, value in self._missing.set.items()
+        )
 
     def _has_value(self, name: str, stored: Any, value: Any) -> bool:
         if callable(value):  # a function, such as today's date: any value that it may once have given counts

@@ -288,8 +288,13 @@ class Target:
 
     def _check_late_foreign_keys(self, identities: Sequence[Identity]) -> None:
         """Raise RowRefused for a deferred foreign key that the database would check only at the commit."""
+        if self._has_late_foreign_keys:
+            self.check_foreign_keys(identities)
+
+    def check_foreign_keys(self, identities: Sequence[Identity]) -> None:
+        """Raise RowRefused if one of these records refers to a record that does not exist."""
         scoped = self.records.without_filters.scoped
-        for key in declared_foreign_keys(self.shape) if self._has_late_foreign_keys else ():
+        for key in declared_foreign_keys(self.shape):
             parent = key.referred_table.alias()
             exists = (
                 select(1)

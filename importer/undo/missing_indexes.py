@@ -39,7 +39,7 @@ def missing_for_resources(services: Services) -> dict[MissingIndex, str]:
 def _tables_deleted_from(services: Services, resource: Resource) -> Iterator[Table]:
     if resource.handler:
         return
-    creates = set(resource.modes) != {"update"}
+    creates = set(resource.modes) != {"update"} or bool(resource.missing and resource.missing.delete)
     if callable(resource.fields):  # its lookups depend on who imports, so only the Undo page can check them
         yield from _own_tables(services, resource) if creates else ()
         return

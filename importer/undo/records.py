@@ -9,20 +9,22 @@ from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, inspect
+from sqlalchemy import ColumnElement
 
 from importer.db.backends.stored_values import same_stored_value
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.resolve import is_edited, lookup_checksums
 from importer.pipeline.savepoints import write_and_list_refused
+from importer.privacy.checksums import unseal, unsealed_names
 from importer.sync.queries import MissingRecord
 from importer.targets.errors import RowRefused, host_code
 from importer.targets.records import Record, record_id
 from importer.targets.scoped import AMBIGUOUS_KEY, Identity, comparable
 from importer.targets.target import Target, Values
 from importer.targets.unmapped_columns import checksum_of
+from importer.undo.deleted_records import KEY_TAKEN, DeletedRecords
 from importer.undo.log import Checksums, LoggedUpdate, UndoLog
-from importer.undo.references import IncomingReference, Referrers
+from importer.undo.references import IncomingReference, Referrers, table_labels
 from importer.undo.reused_ids import (
     doubtful_foreign_key_ids,
     doubtful_lookup_ids,
@@ -33,6 +35,7 @@ from importer.uploads.context import UploadContext
 
 _GONE = Message("Its record has been deleted since, or can no longer be found.")
 _OTHER_KEY = Message("The record with this id has another key now.")
+_ERASED = Message("Its row was erased, and with it what undo needs.")
 _UNDECLARED = Message("What was written to it is no longer among this resource's fields.")
 
 
@@ -49,6 +52,8 @@ class UndoEntry(NamedTuple):
     has_vanished: bool = False  # undo has already found that the record no longer exists
     # A lookup or foreign key whose earlier id may now belong to another record.
     lost_link: str | None = None
+    is_deleted: bool = False  # the import deleted the record, and only its copy describes it
+    is_erased: bool = False
 
     @property
     def identity(self) -> Identity:
@@ -75,6 +80,7 @@ class RecordUndoer:
         assert ctx.target is not None
         self._ctx = ctx
         self._target = ctx.target
+        self._deleted = DeletedRecords(ctx)
 
     def entries(
         self, undo_log: UndoLog, only: Container[int] | None = None
@@ -105,10 +111,14 @@ class RecordUndoer:
                         number, LoggedUpdate(undo_log.fields, snapshot, dumped, number in outside)
                     )
                 )
+        unseal(self._ctx, [*created, *updated])
         updated = self._with_lost_links(undo_log, updated)
-        vanished = set(undo_log.vanished)
-        for entries in (created, updated) if vanished else ():
-            entries[:] = [entry._replace(has_vanished=entry.number in vanished) for entry in entries]
+        vanished, erased = set(undo_log.vanished), set(undo_log.erased)
+        for entries in (created, updated) if vanished or erased else ():
+            entries[:] = [
+                entry._replace(has_vanished=entry.number in vanished, is_erased=entry.number in erased)
+                for entry in entries
+            ]
         return created, updated
 
     def _with_lost_links(self, undo_log: UndoLog, updated: list[UndoEntry]) -> list[UndoEntry]:
@@ -119,7 +129,7 @@ class RecordUndoer:
         id_columns = reusable_id_columns(target, undo_log.fields)
         for name, logged in undo_log.unlinked.items():
             if name in related:
-                reused = doubtful_lookup_ids(target, related[name], logged)
+                reused = doubtful_lookup_ids(target, related[name], unsealed_names(self._ctx, name, logged))
             elif name in id_columns:
                 reused = doubtful_foreign_key_ids(target, id_columns[name], logged)
             else:
@@ -139,6 +149,7 @@ class RecordUndoer:
                 has_checksums = undo_log.is_whole and len(record.extra) == len(undo_log.others)
                 checksums = dict(zip(undo_log.others, record.extra, strict=True)) if has_checksums else None
                 entries.append(UndoEntry(number, record, {}, checksums, number in outside))
+        unseal(self._ctx, entries)
         return self.reasons_to_keep(entries)
 
     def vanished(self, entries: Sequence[UndoEntry]) -> set[int]:
@@ -152,7 +163,14 @@ class RecordUndoer:
         }
 
     def already_restored(self, entries: Sequence[UndoEntry]) -> set[int]:
-        """Find the updated records to which somebody has given back their earlier values."""
+        """Find the updated records to which somebody has given back their earlier values.
+
+        A deleted record counts too, if somebody has made another with its key.
+        """
+        if deleted := _deleted_among(entries):
+            return {
+                number for number, why in self._deleted.reasons_to_keep(deleted).items() if why is KEY_TAKEN
+            }
         known, fields = [entry for entry in entries if entry.identity], self._ctx.written_fields
         matches = self._target.records.by_identity([entry.identity for entry in known], fields)
         return {
@@ -166,10 +184,15 @@ class RecordUndoer:
         }
 
     def retired_entries(self, listed: Sequence[MissingRecord]) -> list[UndoEntry]:
-        """List the records that a sync retired as updates, numbered by their place in its list."""
-        return [
-            self._update_entry(record.number, record.written) for record in reversed(listed) if record.written
-        ]
+        """List the records that a sync retired or deleted, numbered by their place in its list."""
+        removed = [(record.number, record.written) for record in reversed(listed) if record.written]
+        if self._ctx.upload.deletes:
+            return [
+                UndoEntry(number, Record((), {}), {}, None, False, is_deleted=True) for number, _ in removed
+            ]
+        entries = [self._update_entry(number, written) for number, written in removed]
+        unseal(self._ctx, entries)
+        return entries
 
     def _update_entry(self, number: int, update: LoggedUpdate) -> UndoEntry:
         fields, snapshot, dumped, is_outside = update
@@ -190,11 +213,15 @@ class RecordUndoer:
         """Find the records that are no longer as the import left them.
 
         For a created record every column counts. For an update, only its key and the fields that it changed.
+        A list has either only deleted records, or none.
         """
+        if deleted := _deleted_among(entries):
+            return self._deleted.reasons_to_keep(deleted)
         fields, watched = self._ctx.written_fields, self._watched_columns(entries)
         reasons: dict[int, str] = {
             entry.number: _GONE for entry in entries if entry.has_vanished or not entry.identity
         }
+        reasons |= {entry.number: _ERASED for entry in entries if entry.is_erased}
         reasons |= {entry.number: _UNDECLARED for entry in entries if entry.is_undeclared}
         reasons |= {
             entry.number: self._lost_link_reason(entry.lost_link) for entry in entries if entry.lost_link
@@ -263,12 +290,7 @@ class RecordUndoer:
 
     @cached_property
     def _table_labels(self) -> dict[str, str]:
-        """Name tables by the label of their first resource, which admins know and which is translated."""
-        labels: dict[str, str] = {}
-        for resource in self._ctx.services.resources.values():
-            table = resource.table if resource.model is None else inspect(resource.model).local_table
-            labels.setdefault(getattr(table, "name", str(table)), lowered(resource.label))
-        return labels
+        return table_labels(self._ctx.services.resources.values())
 
     def _is_own_link(self, incoming: IncomingReference) -> bool:
         """Say whether a reference is a many-to-many link that the import wrote as a field of the record."""
@@ -336,6 +358,9 @@ class RecordUndoer:
             }
 
     def _restore(self, entries: Sequence[UndoEntry]) -> None:
+        if deleted := _deleted_among(entries):
+            self._deleted.put_back(deleted)
+            return
         for target, batch in self._split_by_filters(entries):
             identities = target.update([(entry.identity, entry.before) for entry in batch])
             # The record was in scope before the import. If it is not back in scope now, somebody moved it.
@@ -401,7 +426,9 @@ class RecordUndoer:
             }
             if created:
                 with ctx.calling_host():
-                    unused = self._unedited(undo_log, name, related.lock_unused(created))
+                    unused = self._unedited(
+                        undo_log, name, related.lock_unused(dict(unsealed_names(ctx, name, created.items())))
+                    )
                     refused = {id for id, _ in write_and_list_refused(ctx, unused, related.delete)}
                 deleted |= {(name, id[0]) for id in unused if id not in refused}
         undo_log.related = [
@@ -448,6 +475,10 @@ def _edited_columns(entry: UndoEntry, current: Record, watched: _WatchedColumns)
             if is_compared and entry.checksums.get(name) != checksum_of(text):
                 edited.append(name)
     return edited
+
+
+def _deleted_among(entries: Sequence[UndoEntry]) -> list[int]:
+    return [entry.number for entry in entries if entry.is_deleted]
 
 
 def without(entries: Sequence[UndoEntry], numbers: Collection[int]) -> list[UndoEntry]:

@@ -1,6 +1,6 @@
-"""Find what refers to a table's records, so that a deletion by undo never cascades."""
+"""Find what refers to a table's records, so that a deletion never cascades."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +10,8 @@ from sqlalchemy import Column, Table
 
 from importer.db.backends.facts import Reference
 from importer.db.backends.lists import Columns
-from importer.i18n.messages import Message
+from importer.i18n.messages import Message, lowered
+from importer.resources.resource import Resource
 from importer.targets.errors import RowRefused
 from importer.targets.scoped import Identity, Reader, Scoped, comparable
 
@@ -148,6 +149,15 @@ class Referrers:
         expected = before + (count if any(reference.is_own for reference in hidden) else 0)
         if (self._scoped.backend.rows_changed(hidden) or 0) > expected:
             raise RowRefused(_UNSEEN)
+
+
+def table_labels(resources: Iterable[Resource]) -> dict[str, str]:
+    """Name tables by the label of their first resource, which admins know and which is translated."""
+    labels: dict[str, str] = {}
+    for resource in resources:
+        table = resource.table if resource.model is None else sa.inspect(resource.model).local_table
+        labels.setdefault(getattr(table, "name", str(table)), lowered(resource.label))
+    return labels
 
 
 def _declared_references_to(table: Table) -> Iterator[Reference]:

@@ -168,7 +168,7 @@ def _retired_lines(groups: Sequence[UndoGroup]) -> list[MissingRecord]:
 
 
 def run_reinstate_chunk(worker: WorkerSession) -> None:
-    """Bring back the records that a sync retired, except lines that were already tried with their parent."""
+    """Bring back the retired or deleted records, except lines that were already tried with their parent."""
     undoer, report, claim = GroupUndoer(worker.ctx), UndoReport(worker), worker.claim
     with worker.transaction() as connection:
         listed = sync_queries.between(connection, claim.upload_id, claim.first_row, claim.last_row)
@@ -217,7 +217,10 @@ def _retry_groups(ctx: UploadContext, report: UndoReport) -> list[str]:
             break
     return [
         Message(
-            "The {label} of row {row} was kept. {reason}", label=parent_noun(ctx), row=number, reason=reason
+            "The {label} of row {row} was kept. {reason}",
+            label=parent_noun(ctx),
+            row=ctx.upload.file_row(number),
+            reason=reason,
         )
         for number, reason in reasons.items()
     ]

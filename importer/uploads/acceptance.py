@@ -104,6 +104,12 @@ def refusal_to_accept(
 
 def why_missing_is_unknown(upload: Upload) -> str | None:
     """Explain that a sync cannot tell which records are missing, if any row's key is unreadable."""
+    if upload.tally.missing and upload.tally.missing.unfilled:
+        return Message(
+            "A sync looks only at the records that share the file's {fields}, and the file has no such "
+            "column.",
+            fields=joined(upload.tally.missing.unfilled, " and "),
+        )
     if not (upload.tally.missing and upload.tally.missing.keyless):
         return None
     return counted(
@@ -112,15 +118,23 @@ def why_missing_is_unknown(upload: Upload) -> str | None:
         "Mend that row, or leave it out.",
         "The keys of {count:,} rows, from row {first}, cannot be read, so nobody can tell which records are "
         "missing. Mend those rows, or leave them out.",
-        first=upload.tally.missing.first_keyless,
+        first=upload.file_row(upload.tally.missing.first_keyless or 0),
     )
 
 
 def too_many_missing(services: Services, upload: Upload) -> str | None:
-    """Explain that a sync would retire more than the resource's `max_share` of its records, if it would."""
+    """Explain that an upload would remove more than `max_share` of the resource's records, if it would."""
     counts, rule = upload.tally.missing, services.resources[upload.resource].missing
     if not (counts and rule and counts.found and counts.found / counts.among > rule.max_share):
         return None
+    if counts.deletes or upload.mapping.has_row_rules:
+        return Message(
+            "The file would remove {found:,} of {among:,} records, which is more than the {percent:g}% that "
+            "it may remove unasked. It may be cut off or the wrong file, or a rule may be wrong.",
+            found=counts.found,
+            among=counts.among,
+            percent=100 * rule.max_share,
+        )
     return Message(
         "The file lacks {found:,} of {among:,} records, which is more than the {percent:g}% that a sync may "
         "retire unasked. It may be cut off, or the wrong file.",

@@ -157,11 +157,18 @@ class UploadContext:
 
     @property
     def restoration(self) -> Retirement | None:
-        """Return the rule for restoring retired records that reappear, in a sync or in its corrected rows."""
+        """Return the rule for restoring retired records that reappear.
+
+        It applies in a sync, in its corrected rows, and in a file whose rows can flag their records.
+        """
         upload, missing = self.upload, self.binding.missing
-        if missing is None or upload.mode == "create":
+        if missing is None or missing.delete or upload.mode == "create":
             return None
-        restores = upload.choices.sync or (upload.is_corrections and self._corrects_a_sync)
+        restores = (
+            upload.choices.sync
+            or upload.mapping.remove_when
+            or (upload.is_corrections and self._corrects_a_sync)
+        )
         return Retirement(self.target, missing) if restores and self.target else None
 
     @cached_property
@@ -170,10 +177,16 @@ class UploadContext:
 
     @property
     def retirement(self) -> Retirement | None:
-        """Return the rule for retiring the records that the file lacks, or None if this upload is no sync."""
+        """Return the rule for retiring or deleting records, or None if this upload removes none."""
         upload, missing = self.upload, self.binding.missing
-        is_sync = upload.choices.sync and upload.mode != "create" and not upload.is_corrections
-        return Retirement(self.target, missing) if is_sync and self.target and missing else None
+        removes = self.is_sync or (upload.mapping.remove_when and upload.mode != "create")
+        return Retirement(self.target, missing) if removes and self.target and missing else None
+
+    @property
+    def is_sync(self) -> bool:
+        """Say whether the file is a complete list, so that the records which it lacks are missing."""
+        upload = self.upload
+        return upload.choices.sync and upload.mode != "create" and not upload.is_corrections
 
     @property
     def foreign_keys(self) -> list[ForeignKey]:

@@ -170,6 +170,7 @@ def values_still_hold(ctx: UploadContext) -> bool:
             for name in {*ctx.supplied_fields, *ctx.written_fields}
         )
         and bool(upload.tally.missing) == bool(ctx.retirement)
+        and upload.deletes == bool(ctx.retirement and ctx.retirement.deletes)
     )
 
 

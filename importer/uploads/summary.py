@@ -6,6 +6,8 @@ from typing import Any
 from importer.formats import read_as
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.options import UNUSED, Question, column_title
+from importer.mapping.row_rules import why_left_out
+from importer.privacy.summaries import for_summary
 from importer.review.rows import describe_problem
 from importer.services import Services
 from importer.uploads import queries as upload_queries
@@ -31,6 +33,7 @@ _COUNTED: dict[str, Callable[[int], Message]] = {
     "created": lambda count: Message("{count:,} created", count=count),
     "updated": lambda count: Message("{count:,} updated", count=count),
     "unchanged": lambda count: Message("{count:,} unchanged", count=count),
+    "removed": lambda count: Message("{count:,} removed", count=count),
     "skipped": lambda count: Message("{count:,} skipped", count=count),
     "failed": lambda count: Message("{count:,} failed", count=count),
 }
@@ -51,6 +54,9 @@ _ANSWER_ARGUMENTS = {
     "split": "COLUMN=PATTERN",
     "join": "FIELD=PATTERN",
     "fill_down": "COLUMN",
+    "only": "COLUMN=VALUE",
+    "remove_when": "COLUMN=VALUE",
+    "unpivot": "COLUMN,COLUMN=FIELD:FIELD",
 }
 
 
@@ -64,7 +70,7 @@ def message(upload: Upload, channel: str = "page") -> str:
         return joined(_with_how_to_answer(question, channel) for question in upload.questions)
     if upload.status == "staged":
         ready = Message("Ready to review: {verdicts}.", verdicts=listed_counts(counts, VERDICTS))
-        return joined([upload.message, ready, _describe_missing(upload)])
+        return joined([upload.message, ready, *describe_left_out(upload), _describe_missing(upload)])
     if upload.status == "undone":
         undone = Message(
             "Undone: {deleted:,} deleted, {restored:,} restored, {kept:,} kept.",
@@ -77,7 +83,7 @@ def message(upload: Upload, channel: str = "page") -> str:
         return upload.message or _STATUS_MESSAGES[upload.status]
     if upload.display_status == "discarded":
         return joined([Message("Discarded. Nothing was imported."), upload.message])
-    outcomes = listed_counts(counts, [name for name in OUTCOMES if counts[name]])
+    outcomes = listed_counts(counts, [name for name in upload.outcomes if counts[name]])
     if upload.display_status == "fruitless" and counts["failed"]:
         return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
     if upload.status == "processed":
@@ -89,9 +95,56 @@ def message(upload: Upload, channel: str = "page") -> str:
     )
 
 
+def describe_left_out(upload: Upload) -> list[str]:
+    """Say how many rows each row rule left out."""
+    return [
+        counted(
+            count,
+            "{count:,} row is left out: {reason}",
+            "{count:,} rows are left out: {reason}",
+            reason=why_left_out(upload.mapping, upload.headers, name),
+        )
+        for name, count in sorted(upload.tally.left_out_by.items())
+    ]
+
+
 def _describe_missing(upload: Upload) -> str | None:
-    if not upload.missing:
+    if not upload.deletes:
+        return _describe_retired(upload) if upload.missing else None
+    return joined([_describe_deleted(upload) if upload.missing else None, describe_in_use(upload)])
+
+
+def describe_in_use(upload: Upload) -> str | None:
+    """Say how many records are missing from the file, but stay because others refer to them."""
+    if not (upload.tally.missing and upload.tally.missing.in_use):
         return None
+    return counted(
+        upload.tally.missing.in_use,
+        "{count:,} record is not deleted, because another refers to it.",
+        "{count:,} records are not deleted, because others refer to them.",
+    )
+
+
+def _describe_deleted(upload: Upload) -> str:
+    if not upload.accepted_at:
+        return counted(
+            upload.missing, "{count:,} record will be deleted.", "{count:,} records will be deleted."
+        )
+    if upload.retired == upload.missing:
+        return counted(upload.retired, "{count:,} record deleted.", "{count:,} records deleted.")
+    return counted(
+        upload.missing,
+        "{deleted:,} of {count:,} record deleted.",
+        "{deleted:,} of {count:,} records deleted.",
+        deleted=upload.retired,
+    )
+
+
+def _describe_retired(upload: Upload) -> str:
+    if not upload.accepted_at and upload.mapping.has_row_rules:
+        return counted(
+            upload.missing, "{count:,} record will be retired.", "{count:,} records will be retired."
+        )
     if not upload.accepted_at:
         return counted(
             upload.missing,
@@ -191,7 +244,7 @@ def warnings(services: Services, upload: Upload) -> list[dict[str, Any]]:
         {
             "message": describe_problem(services, upload, group) if is_declared else group.message,
             "count": group.count,
-            "first_row": group.first,
+            "first_row": upload.file_row(group.first),
         }
         for group in upload.tally.groups
         if group.warning
@@ -200,6 +253,7 @@ def warnings(services: Services, upload: Upload) -> list[dict[str, Any]]:
 
 def summary(services: Services, upload: Upload, channel: str) -> dict[str, Any]:
     """Build the upload's summary, which the API, the commands and `Importer.summary` all return."""
+    upload = for_summary(services, upload)
     is_declared = upload.resource in services.resources
     return {
         "id": upload.id,
@@ -225,9 +279,27 @@ def summary(services: Services, upload: Upload, channel: str) -> dict[str, Any]:
         "unknown_columns": unknown_columns(upload),
         "planned": {name: upload.tally.count(name) for name in ("create", "update", "unchanged", "left_out")},
         "undo": {"deleted": upload.deleted, "restored": upload.restored, "kept": upload.kept},
-        "sync": upload.tally.missing is not None if upload.total else upload.choices.sync,
+        "sync": bool(upload.tally.missing and upload.tally.missing.is_sync)
+        if upload.total
+        else upload.choices.sync,
         "missing": {"found": upload.missing, "retired": upload.retired},
+        "rules": _rules(upload),
         "parents": _parents(upload),
+    }
+
+
+def _rules(upload: Upload) -> dict[str, Any] | None:
+    """Summarise what the row rules and `missing.delete` do, or return None if the upload uses neither."""
+    if not (upload.mapping.has_row_rules or upload.deletes):
+        return None
+    return {
+        "left_out": [
+            {"reason": why_left_out(upload.mapping, upload.headers, name), "count": count}
+            for name, count in sorted(upload.tally.left_out_by.items())
+        ],
+        "flagged": upload.tally.count("remove"),
+        "deletes": upload.deletes,
+        "in_use": upload.tally.missing.in_use if upload.tally.missing else 0,
     }
 
 

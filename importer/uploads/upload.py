@@ -77,12 +77,16 @@ class AppliedFix:
 
 @dataclass
 class MissingCounts:
-    """A sync's counts of the records that are missing from the file."""
+    """The counts of the records that an upload removes: those that a sync's file lacks, or a row flags."""
 
-    found: int  # records whose key the file lacks
+    found: int  # records to remove
     among: int  # records in scope that are not retired
     keyless: int  # rows whose key cannot be read, so that nobody can tell who is missing
     first_keyless: int | None
+    deletes: bool = False  # the records are deleted, and not retired
+    is_sync: bool = True  # False if only flagged rows remove records
+    in_use: int = 0  # further records, which are not deleted because others refer to them
+    unfilled: Sequence[str] = ()  # the labels of the fields of `missing.within` that have no column
 
 
 @dataclass
@@ -103,6 +107,9 @@ class Tally:
     kept_parents: list[str] = field(default_factory=list)  # why undo kept a parent record, for the first few
     in_order: bool = False  # a row takes a unique value that an earlier row frees, so chunks run in order
     compared_records: int | None = None  # a checksum of the records in which near-duplicates were sought
+    left_out_by: dict[str, int] = field(
+        default_factory=dict
+    )  # the rows that rules left out, by `Ruling.name`
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
@@ -235,8 +242,18 @@ class Upload:
 
     @property
     def missing(self) -> int:
-        """Count the records that a sync found missing from the file."""
+        """Count the records to remove: those that a sync found missing from the file, or that rows flag."""
         return self.tally.missing.found if self.tally.missing else 0
+
+    @property
+    def deletes(self) -> bool:
+        """Say whether the records that `missing` and `retired` count are deleted."""
+        return bool(self.tally.missing and self.tally.missing.deletes)
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """List the outcomes that this upload's rows can have."""
+        return (*OUTCOMES[:3], "removed", *OUTCOMES[3:]) if self.mapping.remove_when else OUTCOMES
 
     @property
     def records_written(self) -> int:
@@ -271,7 +288,7 @@ class Upload:
 
         Invalid rows end as failed; duplicate and left-out rows end as skipped.
         """
-        outcomes = {name: getattr(self, name) for name in OUTCOMES}
+        outcomes = {name: getattr(self, name) for name in self.outcomes}
         if self.has_outcomes:
             outcomes["failed"] += self.tally.count("invalid")
             outcomes["skipped"] += self.tally.count("duplicate", "left_out")

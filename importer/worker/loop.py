@@ -19,7 +19,10 @@ from importer.i18n.messages import Message
 from importer.logs import log, log_failure
 from importer.lookups import link
 from importer.pipeline import after_commit, import_chunk, stage, validate_chunk
+from importer.privacy.checksums import require_key
+from importer.privacy.scrub import scrub
 from importer.services import Services
+from importer.similar import search as similar_search
 from importer.sync import retire
 from importer.undo import steps as undo_steps
 from importer.uploads import history, lifecycle
@@ -48,6 +51,7 @@ _TOO_SLOW = Message(
 STEPS: dict[str, Callable[[WorkerSession], None]] = {
     "stage": stage.stage,
     "validate": validate_chunk.validate_chunk,
+    "similar": similar_search.search_again_chunk,
     "import": import_chunk.import_chunk,
     "link": link.run_link_chunk,
     "retire": retire.run_retire_chunk,
@@ -82,6 +86,7 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
     try:
         services.refresh_binding(upload.resource, upload.actor)
         worker = WorkerSession(UploadContext(services, upload), caller)
+        require_key(worker.ctx)
     except SetupError as error:
         log_failure(upload_id, "cannot start", error)
         message = error.args[0]
@@ -93,7 +98,7 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
         while not caller.stopping():
             claim = claim_next_chunk(worker) or (_wait_for_staging_chunk(worker) if is_staging else None)
             if claim is None:
-                return False
+                return not scrub(services, upload_id, worker.should_yield)
             _run_step(worker, claim)
             is_staging = claim.kind in STAGING_KINDS
             # Checked only after some work, or two jobs could yield to each other for ever.
@@ -262,7 +267,11 @@ def _close_failed_chunk(ctx: UploadContext, connection: Connection, claim: Claim
             connection,
             upload.id,
             "after_commit_failed",
-            detail=Message("Rows {first} to {last}", first=claim.first_row, last=claim.last_row),
+            detail=Message(
+                "Rows {first} to {last}",
+                first=upload.file_row(claim.first_row),
+                last=upload.file_row(claim.last_row),
+            ),
         )
     else:
         chunks.close(connection, claim, "failed")

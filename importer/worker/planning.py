@@ -21,7 +21,7 @@ from importer.worker import chunks
 from importer.worker.leases import backoff_delay
 
 STAGING_KINDS = ("validate", "stage")  # a `stage` chunk that is running may add `validate` chunks beside it
-IMPORT_KINDS = ("import", "link", "retire")
+IMPORT_KINDS = ("similar", "import", "link", "retire")
 UNDO_KINDS = ("restore", "delete", "parents", "reinstate", "tidy")
 # The kinds of chunk that each status lets run. One kind starts only when the kind before it is done.
 PHASES = {
@@ -87,14 +87,17 @@ def _plan_pass(ctx: UploadContext, at_once: bool) -> None:
     if spans and _must_run_in_order(ctx):
         # One chunk, which takes its share and adds a chunk for the rest.
         spans = [(spans[0][0], spans[-1][1])]
-    if ctx.resource.atomic and (spans or upload.missing):
+    removes = upload.missing or upload.tally.count("remove")
+    if ctx.resource.atomic and (spans or removes):
         spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]
-    elif upload.missing and (pass_number == 1 or (upload.has_parents and upload.spared)):
+    elif removes and (pass_number == 1 or (upload.has_parents and upload.spared)):
         # A parent record that failed kept its missing lines. If a retry imports it, they are retired after
         # all.
         task = {"again": True} if pass_number > 1 else {}
         missing_spans = sync_queries.spans(connection, upload.id, ctx.chunk_size)
         chunks.add(connection, upload.id, "retire", [(first, last, task) for first, last, _ in missing_spans])
+    if pass_number == 1 and ctx.resource.similar and upload.tally.count("create"):
+        chunks.add(connection, upload.id, "similar", [(0, 0, {})])
     retries = (pass_number - 2) % ctx.max_attempts
     # A tree's rows waited only for their parent rows.
     at_once = at_once or pass_number == 1 or bool(ctx.binding.tree_lookups)

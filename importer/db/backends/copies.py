@@ -27,7 +27,7 @@ class RowCopier(ABC):
     def __init__(self, catalog: Catalog, table: Table) -> None:
         self.catalog = catalog
         self.table = table
-        self.columns = {facts.name: facts for facts in catalog.columns(table) if self.is_stored(facts)}
+        self.columns = {str(facts.name): facts for facts in catalog.columns(table) if self.is_stored(facts)}
 
     def is_stored(self, facts: ColumnFacts) -> bool:
         """Say whether a column belongs in a copy. One that is computed from the others does not."""

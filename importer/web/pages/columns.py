@@ -102,7 +102,7 @@ def _preview_posted_form(upload: Upload) -> tuple[ColumnsPreview, mapping_form.P
         options, UploadOptions(mode_from_profile=upload.reading.mode_from_profile)
     )
     posted = mapping_form.posted(services.binding_for_upload(upload), layout_only)
-    shown = preview(services, upload, posted.reading)
+    shown = preview(services, upload, posted.reading, for_rules=posted.rules.row_rules.in_use)
     shown.questions = [*posted.questions, *shown.questions]
     if shown.layout is None or _header_checksum(shown) == form.get("header"):
         return shown, posted
@@ -181,7 +181,7 @@ def _render_page(
         "importer/columns.html",
         **frame_context(upload, refusal),
         **mapping_form.template_context(
-            services.binding_for_upload(upload), headers, shown.width, shown.mapping, form
+            services.binding_for_upload(upload), headers, shown.width, shown.mapping, form, shown.rules
         ),
         refusal=refusal,
         shown=shown,

@@ -12,8 +12,16 @@ from importer.fields.conventional import CONVENTION_OPTIONS
 from importer.fields.problems import DOUBTS, format_keep_option, parse_keep_option
 from importer.i18n.messages import Message
 from importer.mapping.option_parsing import checked_pattern, null_words, parse_text, translation_table
-from importer.mapping.options import ColumnMapping, Question, UploadOptions, column_title, columns_named
-from importer.mapping.transforms import Pattern
+from importer.mapping.options import (
+    ColumnMapping,
+    Question,
+    UploadOptions,
+    column_title,
+    columns_named,
+    position_named,
+)
+from importer.mapping.rule_preview import EFFECTS, MOST_OFFERED, RulePreview
+from importer.mapping.transforms import Pattern, translation_key
 from importer.resources.binding import Binding
 from importer.text import fold, quoted
 from importer.web.language import request_language
@@ -36,6 +44,92 @@ _INPUTS = {
 
 
 @dataclass
+class Condition:
+    """One line of a row rule: a column, the values that are ticked, and one that was typed."""
+
+    column: str = ""
+    ticked: Sequence[str] = ()
+    typed: str = ""
+
+    @property
+    def values(self) -> list[str]:
+        return [*self.ticked, *filter(None, [self.typed.strip()])]
+
+    def choices(self, preview: RulePreview | None) -> list[tuple[str, int, bool]]:
+        """List the values to offer, each with its count in the sample and whether it is ticked."""
+        column = position_named(self.column)
+        counts = preview.values_in(column) if preview and column is not None else {}
+        ticked = {translation_key(value): value for value in self.ticked}
+        offered = [
+            (value, count, ticked.pop(translation_key(value), None) is not None)
+            for value, count in counts.items()
+        ]
+        shown = [choice for rank, choice in enumerate(offered) if rank < MOST_OFFERED or choice[2]]
+        return [*shown, *((value, 0, True) for value in ticked.values())]
+
+
+@dataclass
+class RowRules:
+    """The rules that filter, remove and unpivot rows, as the form holds them, even if half written."""
+
+    only: list[Condition]
+    remove_when: list[Condition]
+    unpivot: list[str]
+    unpivot_fields: list[str]  # always two, which may be blank
+
+    @classmethod
+    def of(cls, mapping: ColumnMapping) -> "RowRules":
+        only, remove_when = (
+            [Condition(f"#{int(column) + 1}", values) for column, values in conditions.items()]
+            for conditions in (mapping.only, mapping.remove_when)
+        )
+        unpivot = [f"#{column + 1}" for column in mapping.unpivoted]
+        return cls(only, remove_when, unpivot, mapping.unpivot_fields or ["", ""])
+
+    @classmethod
+    def posted(cls) -> "RowRules":
+        """Read the rules from the request's form. Values that were ticked for another column are dropped."""
+
+        def texts(name: str) -> list[str]:
+            return [parse_text(text, name) for text in request.form.getlist(name)]
+
+        def conditions(kind: str) -> list[Condition]:
+            return [
+                Condition(column, texts(f"{kind}-values-{line}"), "".join(texts(f"{kind}-other-{line}")))
+                if texts(f"{kind}-shown-{line}") == [column]
+                else Condition(column)
+                for line, column in enumerate(texts(f"{kind}-column"), 1)
+                if column
+            ]
+
+        fields = [*texts("unpivot-field"), "", ""][:2]
+        return cls(conditions("only"), conditions("remove_when"), texts("unpivot-column"), fields)
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self.only or self.remove_when or self.unpivot or any(self.unpivot_fields))
+
+    def with_a_blank(self, kind: str) -> list[Condition]:
+        return [*getattr(self, kind), Condition()]
+
+    def add_to(self, reading: UploadOptions) -> Iterator[Question]:
+        """Put the complete rules in `reading`, and yield a question for each of the others."""
+        for kind in ("only", "remove_when"):
+            by_column: dict[str, list[str]] = {}
+            for condition in getattr(self, kind):
+                if condition.values:
+                    by_column.setdefault(condition.column, []).extend(condition.values)
+                else:
+                    yield Question(Message("Tick the values for the rule, or clear its column."), kind)
+            setattr(reading, kind, by_column)
+        if self.unpivot and len(set(filter(None, self.unpivot_fields))) == 2:
+            reading.unpivot, reading.unpivot_fields = self.unpivot, self.unpivot_fields
+        elif self.unpivot or any(self.unpivot_fields):
+            message = Message("To turn columns into rows, tick the columns and choose two different fields.")
+            yield Question(message, "unpivot")
+
+
+@dataclass
 class Rules:
     """The rules that split, join, translate, fill down, blank and keep cells, as lines of the form.
 
@@ -49,6 +143,7 @@ class Rules:
     fill_down: Lines
     null: Lines
     keep: Lines
+    row_rules: RowRules
     questions: list[Question] = field(default_factory=list)
     doubt_choices: ClassVar = list(DOUBTS.items())
 
@@ -67,6 +162,7 @@ class Rules:
             [(f"#{column + 1}",) for column in mapping.filled_down],
             [(word,) for word in mapping.chosen_null],
             [parse_keep_option(word) for word in mapping.keep],
+            RowRules.of(mapping),
         )
 
     @classmethod
@@ -87,6 +183,7 @@ class Rules:
             lines("fill_down"),
             lines("null"),
             lines("keep"),
+            RowRules.posted(),
         )
 
     @property
@@ -106,6 +203,7 @@ class Rules:
         filled = [column for (column,) in self.fill_down if column]
         reading = replace(reading, split={}, join={}, translate={}, fill_down=filled)
         reading.keep = [format_keep_option(name, doubt) for name, doubt in self.keep if doubt]
+        self.questions += self.row_rules.add_to(reading)
         with self._refusal_as_question("null"):
             reading.null = null_words(word for (word,) in self.null)
         for column, text in self.split:
@@ -185,7 +283,12 @@ def posted(binding: Binding, reading: UploadOptions) -> Posted:
 
 
 def template_context(
-    binding: Binding, headers: Sequence[str], width: int, mapping: ColumnMapping, form: Posted | None
+    binding: Binding,
+    headers: Sequence[str],
+    width: int,
+    mapping: ColumnMapping,
+    form: Posted | None,
+    rule_preview: RulePreview | None = None,
 ) -> dict[str, Any]:
     """Return the context of `_matching.html`, except for its questions and samples."""
     return {
@@ -194,6 +297,8 @@ def template_context(
         "titles": [column_title(headers, column) for column in range(width)],
         "by_typing": width * len(binding.fields) > _MAX_OPTIONS,
         "rules": form.rules if form else Rules.of(mapping, headers),
+        "rule_preview": rule_preview,
+        "rule_effects": EFFECTS,
         "mistyped": form.mistyped if form else {},
     }
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from importer.privacy.scrub import scrub
 from importer.services import Services
 from importer.uploads.upload import Upload
 from importer.worker.loop import work
@@ -43,4 +44,5 @@ def work_until_idle(
         if services.load_upload(upload_id).working:
             services.session().rollback()
             time.sleep(0.05)  # wait for a back-off, or for another worker's chunk
-    return upload
+    scrub(services, upload_id)  # whatever ended the upload, a command leaves no sensitive value behind
+    return services.load_upload(upload_id) if upload.ended else upload
