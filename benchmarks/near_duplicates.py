@@ -43,7 +43,7 @@ def _company(number: int) -> str:
     """Make up a name. Its first word is rare, its second one of 2,000, and its third one of a few."""
     chance = random.Random(number)
     rare, common = (
-        "".join(source.choices(SYLLABLES, k=3)) for source in (chance, random.Random(number % 2000))
+        "".join(source.choices(SYLLABLES, k=3)) for source in (chance, random.Random(f"word {number % 2000}"))
     )
     return f"{rare.title()} {common.title()} {chance.choice(TRADES)} {chance.choice(SUFFIXES)}".strip()
 

@@ -9,11 +9,11 @@ The names and the signatures are kept in a temporary database on this machine's 
 
 import sqlite3
 from array import array
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import compress, count, groupby, islice, pairwise, repeat
-from operator import eq, itemgetter, rshift
+from itertools import compress, count, groupby, repeat
+from operator import itemgetter, ne, rshift
 from typing import NamedTuple
 
 from importer.similar.spelling import parts_of, takes_typo, typos_between
@@ -23,9 +23,9 @@ _ID_BITS, _SIGNATURE_BITS = 28, 35
 _ID_MASK = (1 << _ID_BITS) - 1
 _SIGNATURE_MASK = ((1 << _SIGNATURE_BITS) - 1) << _ID_BITS
 # Entries are compared in this many ranges, one at a time.
-_RANGES = 256
-_BOUNDS = [number << (_ID_BITS + _SIGNATURE_BITS) >> 8 for number in range(_RANGES + 1)]
-_ENTRIES_IN_MEMORY = 50_000
+_RANGE_BITS = 10
+_RANGES, _RANGE_SHIFT = 1 << _RANGE_BITS, _ID_BITS + _SIGNATURE_BITS - _RANGE_BITS
+_FORMS_A_BATCH, _WORDS_REMEMBERED = 10_000, 20_000
 _CANDIDATES = 8  # of the forms that share a signature, a form is compared with only the earliest
 _FIRST_RECORD = -(2**40)  # a row's id is its number, and records come before all rows
 
@@ -103,51 +103,44 @@ class Index:
             yield Name(number, form, key), Name(other_id if other_id > 0 else None, *other)
 
     def _store_entries(self) -> None:
-        """Store an entry for each signature of each form."""
-        changes_of = lru_cache(maxsize=20_000)(_signature_changes)
-        entries: list[int] = []
-        for form_id, form, is_new in self._scratch.execute("SELECT id, form, is_new FROM forms"):
-            exact, words = parts_of(form)
-            whole = hash((exact,)) & _SIGNATURE_MASK | form_id << 1 | is_new
-            entries.append(whole ^ hash(("".join(words), "without spaces")) & _SIGNATURE_MASK)
-            changes: list[int] = []
-            for word in set(words):
-                signature, own_changes = changes_of(word)
-                whole ^= signature
-                changes += own_changes
-            entries.append(whole)
-            entries += [whole ^ change for change in changes]
-            if len(entries) > _ENTRIES_IN_MEMORY:
-                self._flush(entries)
-        self._flush(entries)
-
-    def _flush(self, entries: list[int]) -> None:
-        entries.sort()
-        packed, starts = array("q", entries), [bisect_left(entries, bound) for bound in _BOUNDS]
-        self._scratch.executemany(
-            "INSERT INTO entries VALUES (?, ?)",
-            [
-                (number, packed[start:end].tobytes())
-                for number, (start, end) in enumerate(pairwise(starts))
-                if start < end
-            ],
-        )
-        entries.clear()
+        """Store an entry for each signature of each form. This loop is most of a search's time."""
+        changes_of = lru_cache(maxsize=_WORDS_REMEMBERED)(_signature_changes)
+        ranges = [array("q") for _ in range(_RANGES)]
+        add_to = [entries.append for entries in ranges]
+        forms = self._scratch.execute("SELECT id, form, is_new FROM forms")
+        while batch := forms.fetchmany(_FORMS_A_BATCH):
+            for form_id, form, is_new in batch:
+                exact, words = parts_of(form)
+                whole = hash((exact,)) & _SIGNATURE_MASK | form_id << 1 | is_new
+                without_spaces = whole ^ hash(("".join(words),)) & _SIGNATURE_MASK
+                add_to[without_spaces >> _RANGE_SHIFT](without_spaces)
+                changes = [0]
+                for signature, own_changes in map(changes_of, set(words)):
+                    whole ^= signature
+                    changes += own_changes
+                for change in changes:
+                    entry = whole ^ change
+                    add_to[entry >> _RANGE_SHIFT](entry)
+            self._scratch.executemany("INSERT INTO entries VALUES (?, ?)", enumerate(map(bytes, ranges)))
+            for entries in ranges:
+                del entries[:]
 
     def _candidates(self, number: int) -> Iterator[tuple[int, int]]:
         """Yield the ids of the forms that share a signature in one range. The first is a new row's form."""
-        parts = self._scratch.execute("SELECT packed FROM entries WHERE range = ?", [number])
-        entries = sorted(array("q", b"".join(packed for (packed,) in parts)))
+        parts = self._scratch.execute("SELECT packed FROM entries WHERE range = ? ORDER BY rowid", [number])
+        entries = array("q", b"".join(packed for (packed,) in parts))
         signatures = list(map(rshift, entries, repeat(_ID_BITS)))
-        shared = compress(count(), map(eq, signatures, islice(signatures, 1, None)))
-        for _, run in groupby(shared, signatures.__getitem__):
-            positions = list(run)
-            members = [entry & _ID_MASK for entry in entries[positions[0] : positions[-1] + 2]]
+        last = dict(zip(signatures, entries, strict=True))
+        if len(last) == len(entries):
+            return
+        sharing: defaultdict[int, list[int]] = defaultdict(list)
+        for entry in compress(entries, map(ne, entries, map(last.__getitem__, signatures))):
+            sharing[entry >> _ID_BITS].append(entry & _ID_MASK)
+        for signature, members in sharing.items():
+            members.append(last[signature] & _ID_MASK)
             for member in members:
                 if member & 1:
-                    yield from (
-                        (member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member
-                    )
+                    yield from ((member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member)
 
 
 def _signature_changes(word: str) -> tuple[int, list[int]]:

@@ -266,7 +266,7 @@ def _all_records(ctx: UploadContext, target: Target) -> Iterator[list[Record]]:
 
 
 def _with_checksum_of(records: Sequence[Record], so_far: int) -> int:
-    return zlib.crc32(ascii([(record.identity, record.values) for record in records]).encode(), so_far)
+    return zlib.crc32(orjson.dumps([(record.identity, record.values) for record in records], str), so_far)
 
 
 def _forms(ctx: UploadContext, names: Sequence[str], values: Sequence[dict[str, Any]]) -> list[str]:
