@@ -323,7 +323,7 @@ class Review:
         changed, and `same_names` that nothing has changed on which near-duplicates depend.
         """
         if (
-            (not same_keys and missing_records.listing_needs_worker(ctx))
+            missing_records.listing_needs_worker(ctx, same_keys=same_keys)
             or (not same_names and similar_search.needs_worker(ctx))
             or unique_values.has_many_conflicts(ctx)
         ):

@@ -140,7 +140,9 @@ class Index:
             members.append(last[signature] & _ID_MASK)
             for member in members:
                 if member & 1:
-                    yield from ((member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member)
+                    yield from (
+                        (member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member
+                    )
 
 
 def _signature_changes(word: str) -> tuple[int, list[int]]:
