@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from importer.bundles.declaration import Bundle
     from importer.db.backends import sqlite_engine_setup
     from importer.db.migrate import include_name
     from importer.errors import Doubtful, Invalid, Refused, Rejected, SetupError
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Actor",
     "Boolean",
+    "Bundle",
     "Choice",
     "Context",
     "Date",
@@ -85,6 +87,7 @@ _NAMES_BY_MODULE = {
     "fields": "Boolean Choice Date DateTime Email Field Integer Json List Number Text Time Url Uuid",
     "lookups.declaration": "Lookup",
     "resources.context": "Actor Context current_import",
+    "bundles.declaration": "Bundle",
     "resources.resource": "Inferred Param Resource Row",
     "standalone.resources": "load_resources",
     "sync.declaration": "Missing",

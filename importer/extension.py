@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from flask import Flask, appcontext_pushed
 from sqlalchemy import true
 
+from importer.bundles.options import parse_options_for
 from importer.cli import commands
 from importer.db import migrate
 from importer.db.backends import backend_class, has_one_connection
 from importer.errors import SetupError
 from importer.host_database import Database, host_database, pending_work_set_aside
 from importer.logs import log
-from importer.mapping.option_parsing import parse_named_values, parse_upload_options
+from importer.mapping.option_parsing import parse_named_values
 from importer.mount import Mount, mount
 from importer.notifications.outbox import StoredOutbox
 from importer.option_types import check_option_types
@@ -25,7 +26,8 @@ from importer.resources.resource import Resource
 from importer.services import Services
 from importer.settings import Settings
 from importer.uploads.python_sources import Source, receive_from
-from importer.uploads.receive import Submission, check_resource
+from importer.uploads.receive import check_resource
+from importer.uploads.submission import Submission
 from importer.uploads.summary import summary
 from importer.uploads.visibility import visible_to
 from importer.worker.runners.dispatch import Jobs
@@ -134,7 +136,7 @@ class Importer:
         submission = Submission(resource, actor, filename, "python", comment, mode, sync=sync)
         submission.params, submission.reading = (
             parse_named_values(params, "params"),
-            parse_upload_options(reading),
+            parse_options_for(services.resources[resource], reading),
         )
         submission.auto_accept = ("partial" if allow_invalid else "clean") if accept else None
         with services.own_session():

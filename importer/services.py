@@ -215,4 +215,10 @@ class Services:
         """Tell the listener of an upload's progress, at most once in `PROGRESS_SECONDS` unless `always`."""
         if always or time.monotonic() >= self._progress_due:
             self._progress_due = time.monotonic() + PROGRESS_SECONDS
-            self.listener.progressed(self.load_upload(upload_id))
+            upload = self.load_upload(upload_id)
+            if upload.bundle_id:
+                with self.write_transaction() as connection:
+                    upload_queries.find(connection, upload.bundle_id, lock=True)
+                    upload_queries.add_up_parts(connection, upload.bundle_id)
+                upload = self.load_upload(upload.bundle_id)
+            self.listener.progressed(upload)

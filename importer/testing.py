@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from importer.mapping.option_parsing import parse_named_values, parse_upload_options
+from importer.bundles.options import parse_options_for
+from importer.mapping.option_parsing import parse_named_values
 from importer.mount import mount
 from importer.resources import permissions
 from importer.resources.context import Actor
@@ -14,7 +15,8 @@ from importer.review.rows import describe_problem
 from importer.uploads import acceptance, actions, summary
 from importer.uploads.acceptance import refusal_to_accept
 from importer.uploads.python_sources import Source, receive_from
-from importer.uploads.receive import Submission, check_resource
+from importer.uploads.receive import check_resource
+from importer.uploads.submission import Submission
 from importer.worker.runners.inline import work_until_idle
 
 __all__ = ["Result", "import_file", "import_rows"]
@@ -57,7 +59,7 @@ def import_file(
     submission = Submission(resource, actor, "", "python", mode=mode, sync=sync)
     submission.params, submission.reading = (
         parse_named_values(params, "params"),
-        parse_upload_options(reading),
+        parse_options_for(services.resources[resource], reading),
     )
     upload = work_until_idle(services, receive_from(services, submission, file).id)
     refusal: object = (

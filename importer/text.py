@@ -20,6 +20,7 @@ _DIGIT = re.compile(r"\d")
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 LONGEST_NAME = 200
+_EXTENSION = re.compile(r"\.[A-Za-z]{3,6}\Z")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -85,6 +86,12 @@ def fold(text: str) -> str:
         return _NOT_ALPHANUMERIC.sub("", text.lower())
     letters = unicodedata.normalize("NFKD", text).casefold().translate(_FOLD_TABLE)
     return "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LNM")
+
+
+def names_of_sheet(sheet: str) -> set[str]:
+    """Return the folded names that a sheet answers to. A zip's member needs no folder and no extension."""
+    base = sheet.rpartition("/")[2]
+    return {fold(sheet), fold(base), fold(_EXTENSION.sub("", base))}
 
 
 # Cached because each bad cell of a column is compared with the same candidates.

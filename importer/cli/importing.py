@@ -17,9 +17,10 @@ from importer.resources.context import Actor
 from importer.review.rows import describe_problem_group, with_row_numbers
 from importer.services import Services
 from importer.uploads import actions
+from importer.uploads import queries as upload_queries
 from importer.uploads.revisions import Seen
 from importer.uploads.summary import summary
-from importer.uploads.upload import Upload
+from importer.uploads.upload import Upload, in_part
 from importer.worker.gc_tuning import tuned_for_imports
 from importer.worker.runners.inline import MOST_THREADS, work_until_idle
 
@@ -127,6 +128,9 @@ def report_and_exit(
 
 def _causes(services: Services, upload: Upload) -> list[str]:
     """List why rows are invalid, and then why rows failed, with the commonest cause first in each."""
+    if upload.is_bundle:
+        parts = upload_queries.parts_of(services.connection, upload.id)
+        return [in_part(part.part, line) for part in parts for line in _causes(services, part)]
     groups = [group for group in upload.tally.groups if not group.warning]
     failures = (
         row_store.failure_reasons(services.connection, upload.id, _MAX_CAUSES + 1) if upload.failed else []

@@ -7,6 +7,9 @@ from typing import Any, BinaryIO, cast
 
 import click
 
+from importer.bundles import workbooks
+from importer.bundles.declaration import Bundle
+from importer.bundles.options import parse_options_for
 from importer.cli import importing
 from importer.cli.terminal import (
     actor_option,
@@ -18,12 +21,12 @@ from importer.cli.terminal import (
     role_option,
 )
 from importer.errors import Refused
-from importer.formats.writers import TooBigForXlsx
+from importer.formats.writers import TooBigForXlsx, write_workbook
+from importer.i18n.languages import ENGLISH
 from importer.mapping.option_parsing import (
     UPLOAD_OPTION_NAMES,
     check_upload_options,
     parse_named_values,
-    parse_upload_options,
 )
 from importer.mount import mount
 from importer.resources.resource import MODES, TUNING_LIMITS
@@ -31,7 +34,8 @@ from importer.review import error_report
 from importer.services import Services
 from importer.uploads.acceptance import refusal_to_accept
 from importer.uploads.python_sources import seekable
-from importer.uploads.receive import Submission, check_mode, check_resource, check_tuning, receive
+from importer.uploads.receive import check_resource, receive
+from importer.uploads.submission import Submission, check_mode, check_tuning
 from importer.uploads.upload import Upload
 from importer.worker.runners.forked_helper import forked_helper
 from importer.worker.runners.inline import work_until_idle
@@ -82,8 +86,13 @@ from importer.worker.runners.inline import work_until_idle
 )
 @click.option("--save-profile", metavar="NAME", help="Keep how this file is read, once its rows are checked.")
 @click.option("--source", metavar="NAME", help="The system that the file's source ids come from.")
-@click.option("--sheet", metavar="NAME", help="The workbook's sheet.")
-@click.option("--header-row", metavar="NUMBER", help="The row that names the columns; 0 if none does.")
+@click.option(
+    "--sheet", multiple=True, metavar="[PART=]NAME", help="The workbook's sheet, or that of a bundle's part."
+)
+@click.option("--skip-part", multiple=True, metavar="NAME", help="Import a bundle without this part.")
+@click.option(
+    "--header-row", multiple=True, metavar="NUMBER", help="The row that names the columns; 0 if none does."
+)
 @click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1252.")
 @click.option("--delimiter", metavar="CHARACTER", help="Or comma, semicolon, tab, pipe or space.")
 @click.option(
@@ -123,6 +132,14 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
     needed = ("upload",) if options["dry_run"] else ("upload", "accept")
     require_of_roles(submission.actor, services.resources[resource], *needed)
     _check_report_path(errors, file)
+    if (
+        errors
+        and isinstance(services.resources[resource], Bundle)
+        and errors.suffix.lower() not in (".xlsx", ".zip")
+    ):
+        raise click.BadParameter(
+            "A bundle's report is a workbook. End it in .xlsx, or in .zip.", param_hint="--errors"
+        )
     # Open the file first, so that Ctrl-C still acts at once while a pipe is being read.
     with _open_seekable(file, services) as content, importing.work_session(as_json) as interrupted:
         upload, refusal_message = _stage_and_import(
@@ -157,9 +174,9 @@ def _submission(services: Services, resource: str, file: Path, options: dict[str
         check_resource(services, resource)
         actor = operator(options["actor"], options["tenant"], options["roles"])
         binding = services.binding_for_actor(resource, actor)
-        check_upload_options(
-            binding, reading := parse_upload_options({name: options[name] for name in UPLOAD_OPTION_NAMES})
-        )
+        reading = parse_options_for(binding.resource, {name: options[name] for name in UPLOAD_OPTION_NAMES})
+        if not binding.parts:  # each part checks its own
+            check_upload_options(binding, reading)
         return Submission(
             resource,
             actor,
@@ -208,7 +225,11 @@ def _write_report(services: Services, upload: Upload, path: Path) -> str | None:
     """Write the error report. If that fails, return the reason."""
     try:
         with path.open("wb") as out:
-            if path.suffix.lower() == ".xlsx":
+            if upload.is_bundle and path.suffix.lower() == ".zip":
+                workbooks.write_zip(out, workbooks.report_files(services, upload, ENGLISH))
+            elif upload.is_bundle:
+                write_workbook(out, workbooks.report_sheets(services, upload, ENGLISH))
+            elif path.suffix.lower() == ".xlsx":
                 error_report.as_xlsx(services, upload, out)
             else:
                 out.writelines(error_report.as_csv(services, upload))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import click
@@ -19,6 +19,7 @@ from importer.mount import mount
 from importer.resources.registry import no_such_table, reflect
 from importer.resources.resource import MODES
 from importer.resources.table_shape import TableShape, has_default, is_autoincrement
+from importer.source_ids.declaration import SOURCE_ID
 from importer.text import fold
 
 # Columns that usually identify a record to a person, even with no unique index.
@@ -30,28 +31,55 @@ _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
 @click.option(
     "--keep-ids", is_flag=True, help="List primary keys too, for tables that refer to each other by id."
 )
+@click.option(
+    "--bundle",
+    is_flag=True,
+    help="Add a bundle of these tables, whose rows refer to each other by source id.",
+)
 @in_app
-def scaffold(tables: tuple[str, ...], keep_ids: bool) -> None:
+def scaffold(tables: tuple[str, ...], keep_ids: bool, bundle: bool) -> None:
     """Print TOML for existing tables, with keys from unique indexes and lookups from foreign keys."""
-    services, names = mount().services, set[str]()
+    if bundle and keep_ids:
+        raise click.UsageError("Give --bundle or --keep-ids. With a bundle, records get new ids.")
+    services, taken = mount().services, set[str]()
     try:
         reflected = [reflect(name, MetaData(), services.engine) for name in dict.fromkeys(tables)]
     except NoSuchTableError as missing:
         raise SetupError(f"The database has {no_such_table(missing, services.engine)}") from None
-    drafts = [_Draft(backend_of(services.connection), table, keep_ids) for table in reflected]
-    texts = [
-        "\n".join(draft.lines(_unused_name(table, names)))
-        for draft, table in zip(drafts, reflected, strict=True)
-    ]
+    bundled = {table.fullname for table in reflected if bundle and _takes_source_ids(table)}
+    drafts = [_Draft(backend_of(services.connection), table, keep_ids, bundled) for table in reflected]
+    names = [_unused_name(table.fullname, taken) for table in reflected]
+    texts = ["\n".join(draft.lines(name)) for draft, name in zip(drafts, names, strict=True)]
+    if bundle:
+        texts.append(_bundle(_unused_name("workbook", taken), names))
     click.echo("\n\n".join(texts).encode())  # TOML is UTF-8, whatever the terminal is
     for draft in drafts:
         for warning in draft.warnings:
             click.echo(printable(f"Warning: {warning}"), err=True)
 
 
-def _unused_name(table: Table, taken: set[str]) -> str:
-    """Make a resource name from a table's name that is not in `taken`, and add it there."""
-    name = stem = re.sub(r"[^\w-]", "_", table.fullname)[:90]
+def _takes_source_ids(table: Table) -> bool:
+    """Say whether a table's records need source ids. Those of a link table are known by what they link."""
+    primary_key = list(table.primary_key)
+    has_own_id = any(_is_generated(column) for column in primary_key)
+    return has_own_id and SOURCE_ID not in table.columns
+
+
+def _bundle(name: str, resources: list[str]) -> str:
+    """Write the bundle of these resources. Each part is named like its resource, as a sheet can be."""
+    parts: dict[str, str] = {}
+    for resource in resources:
+        part = resource.replace("_", " ").strip(" ").capitalize()[:31].strip() or "Sheet"
+        if fold(part) in map(fold, parts):
+            part = f"{part[:27].strip()} {len(parts) + 1}"
+        parts[part] = resource
+    listed = ", ".join(f"{_toml_key(part)} = {_toml_value(resource)}" for part, resource in parts.items())
+    return f"[{_toml_key(name)}]\nparts = {{ {listed} }}"
+
+
+def _unused_name(wanted: str, taken: set[str]) -> str:
+    """Make a resource name that is like `wanted` and not in `taken`, and add it there."""
+    name = stem = re.sub(r"[^\w-]", "_", wanted)[:90]
     while name in taken:
         name = f"{stem}_{len(taken) + 1}" if name == stem else f"{name}_"
     taken.add(name)
@@ -61,13 +89,15 @@ def _unused_name(table: Table, taken: set[str]) -> str:
 class _Draft:
     """The resource that `scaffold` proposes for one table."""
 
-    def __init__(self, backend: Backend, table: Table, keep_ids: bool) -> None:
+    def __init__(self, backend: Backend, table: Table, keep_ids: bool, bundled: Collection[str]) -> None:
+        """Draft the resource. `bundled` names the tables whose records are known by source id."""
+        self._bundled = bundled
         self._backend = backend
         self._table = table
         self._keep_ids = keep_ids
         self.warnings: list[str] = []
         self._fields: dict[str, str] = {}  # the field's name, by column
-        self._options: dict[str, dict[str, str | bool]] = {}  # by field
+        self._options: dict[str, dict[str, str | bool | list[str]]] = {}  # by field
         self._left_out: dict[str, str] = {}  # the reason, by column
         for column in table.columns:
             if not _is_generated(column) or (keep_ids and column.primary_key):
@@ -77,12 +107,14 @@ class _Draft:
 
     def _add(self, column: Column[Any]) -> None:
         """Add a column as a field or a lookup, or record why it is left out."""
-        name, options = column.name, dict[str, str | bool]()
+        name, options = column.name, dict[str, str | bool | list[str]]()
         if not self._keep_ids and (by := self._natural_column(column)):
             short = name.removesuffix("_id")
             if short and fold(short) not in {fold(other.name) for other in self._table.columns}:
                 name = short
             options = {"type": "lookup", "by": by}
+            if by == SOURCE_ID and name != column.name:
+                options["aliases"] = [column.name]
             if f"{name}_id" != column.name and f"{name}_id" in self._table.columns:
                 options["column"] = column.name
         else:
@@ -130,6 +162,8 @@ class _Draft:
         if not keys or isinstance(keys[0].column.type, String):
             return None
         related = keys[0].column.table
+        if related.fullname in self._bundled:
+            return SOURCE_ID
         text_columns = [
             candidate.name
             for candidate in related.columns
@@ -175,14 +209,17 @@ class _Draft:
         may_create = not (unfilled and key) or bool(self._backend.insert_triggers(self._table))
         yield f"[{heading}]"
         yield f"table = {_toml_value(self._table.fullname)}"
-        yield (
-            f"key = {_toml_value(key)}"
-            if key
-            else "# No unique index suggests a key. Without one, no row is a duplicate."
-        )
-        yield f"fields = {_toml_value(list(self._fields.values()))}"
+        if has_source_id := self._table.fullname in self._bundled:
+            yield "source_id = true"
         if key:
-            yield f"modes = {_toml_value(list(MODES) if may_create else ['update'])}"
+            yield f"key = {_toml_value(key)}"
+        elif not has_source_id:
+            yield "# No unique index suggests a key. Without one, no row is a duplicate."
+        yield f"fields = {_toml_value(list(self._fields.values()))}"
+        if key or has_source_id:
+            # A bundle comes again, fresher, so its parts update what the first file made.
+            modes = ["upsert", "create", "update"] if self._bundled else list(MODES)
+            yield f"modes = {_toml_value(modes if may_create else ['update'])}"
         if unfilled and may_create:
             yield f"""defaults = {{ {", ".join(f'{_toml_key(name)} = "$null"' for name in unfilled)} }}"""
         for name, reason in self._left_out.items():

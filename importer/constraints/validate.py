@@ -205,7 +205,11 @@ class RuleChecks:
             )
             if not (
                 new := list(
-                    dict.fromkeys(unresolved for _, unresolved in wanted if not unresolved.candidates)
+                    dict.fromkeys(
+                        unresolved
+                        for _, unresolved in wanted
+                        if not (unresolved.candidates or unresolved.is_in_earlier_part)
+                    )
                 )
             ):
                 continue

@@ -18,7 +18,7 @@ from importer.db.backends import backend_of
 from importer.db.blocks import Block, StoredProblem
 from importer.db.column_types import as_own_texts, dump_wording, load_message, storable
 from importer.db.tables import problems
-from importer.fields.problems import PARENT_INVALID, Problem
+from importer.fields.problems import OTHER_PART, PARENT_INVALID, Problem
 from importer.uploads.upload import ProblemGroup
 
 MOST_VALUES_NAMED = 8  # values of one cause that get a group each; the other values share one group
@@ -276,7 +276,13 @@ def groups(connection: Connection, upload_id: int) -> list[ProblemGroup]:
             repr((group.field, group.code, group.warning, group.value)).encode()
         ).hexdigest()[:12]
     return sorted(
-        all_groups, key=lambda group: (group.warning, group.code == PARENT_INVALID, -group.count, group.first)
+        all_groups,
+        key=lambda group: (
+            group.warning,
+            group.code in (PARENT_INVALID, OTHER_PART),
+            -group.count,
+            group.first,
+        ),
     )
 
 

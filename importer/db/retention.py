@@ -69,6 +69,7 @@ def expired(connection: Connection, before: datetime, by_resource: Mapping[str, 
     overdue = uploads.c.purged_at.is_(None) & uploads.c.status.not_in(WORKING) & is_idle
     has_parts = or_(*(exists().where(table.c.upload_id == uploads.c.id) for table in (chunks, file_parts)))
     query = select(uploads.c.id).where(overdue | (uploads.c.purged_at.is_not(None) & has_parts))
+    query = query.where(uploads.c.bundle_id.is_(None))  # a part goes with its bundle
     return connection.scalars(query.order_by(uploads.c.id)).all()
 
 

@@ -486,6 +486,13 @@ def any_with_outcome(connection: Connection, upload_id: int, outcome: Outcome) -
     return connection.scalar(query.order_by(rows.c.number).limit(1)) is not None
 
 
+def failed_after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
+    """Return the next `limit` rows that failed at import, after this row number."""
+    failed = (rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(("failed", REJECTED)))
+    query = select(*_STAGED_COLUMNS).where(*failed, rows.c.number > number).order_by(rows.c.number)
+    return list(map(StagedRow._make, connection.execute(query.limit(limit))))
+
+
 def failure_reasons(connection: Connection, upload_id: int, limit: int) -> list[tuple[str, int, int]]:
     """Return why rows failed at import, commonest first: the reason, its count and its first row."""
     first = func.min(rows.c.number)

@@ -106,6 +106,7 @@ uploads = Table(
     Column("deleted_by", OwnText),  # the name of the person who deleted its file and rows
     _counter("removed"),  # the rows whose record was retired or deleted by a `remove_when` rule
     Column("filled_fields", OwnText),  # the mapping's fields as a JSON list, which decides who may see it
+    _flag("is_bundle"),  # its rows are in the uploads of its parts, and its figures are their sums
     # Set in a part of a bundle: the bundle's own upload, the part's name, and the sum of the revisions that
     # the parts which it refers to had when it was last validated.
     Column("bundle_id", Integer),

@@ -31,7 +31,8 @@ from importer.logs import log, log_failure
 from importer.mapping.option_parsing import parse_named_values, parse_upload_options
 from importer.services import Services
 from importer.text import quoted
-from importer.uploads.receive import StorageHooks, Submission, receive, record_refused_file
+from importer.uploads.receive import StorageHooks, receive, record_refused_file
+from importer.uploads.submission import Submission
 from importer.uploads.upload import Upload
 from importer.worker.leases import ClaimLost
 

@@ -9,6 +9,7 @@ MATCHING_CODES = ("no_match", "several_matches", "hidden_record")
 # The codes for a row that disagrees with another row about their parent, and for the other rows of that
 # parent, which cannot be imported either.
 PARENT_DISAGREES, PARENT_INVALID = "parent_disagrees", "parent_invalid"
+OTHER_PART = "other_part"  # the row names a row of another part of its bundle, which is not imported
 
 # A doubt is a value that can be stored, but is probably not what was meant. It makes its row invalid until a
 # person or the `keep` option keeps it as it is. These are their codes, and what the pages call them.

@@ -73,6 +73,7 @@ class Options:
     # The encoding of earlier files like this one. It breaks a tie, and clear evidence against it raises a
     # question.
     usual_encoding: str | None = None
+    others_are_read: bool = False  # the file's other sheets are read too, each as a part of a bundle
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -118,9 +118,11 @@ class SheetWording:
     def listed(self, names: Sequence[str]) -> str:
         return _listed([self.label(name) for name in names])
 
-    def notices(self, chosen: str, unread: Sequence[str]) -> list[str]:
+    def notices(self, chosen: str, unread: Sequence[str], options: Options) -> list[str]:
         """Return the notice that other sheets were not read, or nothing if there are no others."""
-        return [self.only_read(self.label(chosen), self.listed(unread))] if unread else []
+        if options.others_are_read or not unread:
+            return []
+        return [self.only_read(self.label(chosen), self.listed(unread))]
 
 
 SHEET_WORDING = SheetWording(
@@ -182,9 +184,8 @@ def choose_sheet(book: Book, options: Options, score: Score, wording: SheetWordi
     )
     offered = [name for name, is_visible in book.sheets.items() if is_visible or name == best]
     unread = [name for name in visible if name != best and (name in samples or options.sheet is not None)]
-    choice = Choice(
-        book.source(best), sample, sheet=best, sheets=offered, notices=wording.notices(best, unread)
-    )
+    notices = wording.notices(best, unread, options)
+    choice = Choice(book.source(best), sample, sheet=best, sheets=offered, notices=notices)
     choice.filled_sheets = [
         name
         for name in visible

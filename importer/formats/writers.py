@@ -12,12 +12,12 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from html import escape
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from importer.formats.escaping import ESCAPED_STARTS
 from importer.formats.limits import SHEET_COLUMNS, SHEET_ROWS
@@ -41,27 +41,10 @@ _RELATION = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 _FONT = '<sz val="11"/><name val="Calibri"/>'
 _FIXED_PARTS = {
-    "[Content_Types].xml": (
-        f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-        '<Default Extension="xml" ContentType="application/xml"/>'
-        f'<Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>'
-        f'<Override PartName="/xl/worksheets/sheet1.xml" ContentType="{_TYPE}.worksheet+xml"/>'
-        f'<Override PartName="/xl/styles.xml" ContentType="{_TYPE}.styles+xml"/></Types>'
-    ),
     "_rels/.rels": (
         f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
         f'<Relationship Id="rId1" Type="{_RELATION}/officeDocument" Target="xl/workbook.xml"/>'
         "</Relationships>"
-    ),
-    "xl/workbook.xml": (
-        f'<workbook xmlns="{_MAIN}" xmlns:r="{_RELATION}"><bookViews><workbookView/></bookViews>'
-        '<sheets><sheet name="Rows" sheetId="1" r:id="rId1"/></sheets></workbook>'
-    ),
-    "xl/_rels/workbook.xml.rels": (
-        f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
-        f'<Relationship Id="rId1" Type="{_RELATION}/worksheet" Target="worksheets/sheet1.xml"/>'
-        f'<Relationship Id="rId2" Type="{_RELATION}/styles" Target="styles.xml"/></Relationships>'
     ),
     "xl/styles.xml": (
         f'<styleSheet xmlns="{_MAIN}"><fonts count="3"><font>{_FONT}</font><font><b/>{_FONT}</font>'
@@ -104,22 +87,60 @@ class TooBigForXlsx(Exception):
     """The data does not fit in a workbook. The message is for an admin."""
 
 
+class Sheet(NamedTuple):
+    """A table to write. Each row comes with the indexes of the cells to highlight."""
+
+    header: Sequence[str]
+    rows: Iterable[tuple[Sequence[str], Collection[int]]]
+
+
 def write_xlsx(
     out: IO[bytes], header: Sequence[str], rows: Iterable[tuple[Sequence[str], Collection[int]]]
 ) -> None:
-    """Write a workbook of one sheet, in which every cell is text.
+    """Write a workbook of one sheet, as `write_workbook` does."""
+    write_workbook(out, {"Rows": Sheet(header, rows)})
 
-    Each row comes with the indexes of the cells to highlight. After an error, `out` is not a valid file.
-    """
+
+def write_workbook(out: IO[bytes], sheets: Mapping[str, Sheet]) -> None:
+    """Write sheets by name, in which every cell is text. After an error, `out` is not a valid file."""
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for name, content in _FIXED_PARTS.items():
+        for name, content in (_parts_that_list(list(sheets)) | _FIXED_PARTS).items():
             archive.writestr(name, _XML + content)
-        with archive.open("xl/worksheets/sheet1.xml", "w") as sheet:
-            size = 0
-            for piece in _sheet_xml(header, rows):
-                size += sheet.write(piece.encode())
-                if size > _SHEET_BYTES:
-                    raise _too_big(Message("There is more text than a workbook can hold."))
+        size = 0
+        for number, sheet in enumerate(sheets.values(), 1):
+            with archive.open(f"xl/worksheets/sheet{number}.xml", "w") as member:
+                for piece in _sheet_xml(*sheet):
+                    size += member.write(piece.encode())
+                    if size > _SHEET_BYTES:
+                        raise _too_big(Message("There is more text than a workbook can hold."))
+
+
+def _parts_that_list(sheets: Sequence[str]) -> dict[str, str]:
+    """Return the files of a workbook that list its sheets."""
+    types, names, targets = "", "", ""
+    for number, name in enumerate(sheets, 1):
+        path = f"worksheets/sheet{number}.xml"
+        types += f'<Override PartName="/xl/{path}" ContentType="{_TYPE}.worksheet+xml"/>'
+        names += f'<sheet name="{escape(escape_text(name))}" sheetId="{number}" r:id="rId{number}"/>'
+        targets += f'<Relationship Id="rId{number}" Type="{_RELATION}/worksheet" Target="{path}"/>'
+    return {
+        "[Content_Types].xml": (
+            f'<Types xmlns="{_SCHEMAS}/package/2006/content-types"><Default Extension="rels" '
+            'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+            '<Default Extension="xml" ContentType="application/xml"/>'
+            f'<Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>{types}'
+            f'<Override PartName="/xl/styles.xml" ContentType="{_TYPE}.styles+xml"/></Types>'
+        ),
+        "xl/workbook.xml": (
+            f'<workbook xmlns="{_MAIN}" xmlns:r="{_RELATION}"><bookViews><workbookView/></bookViews>'
+            f"<sheets>{names}</sheets></workbook>"
+        ),
+        "xl/_rels/workbook.xml.rels": (
+            f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{targets}'
+            f'<Relationship Id="rId{len(sheets) + 1}" Type="{_RELATION}/styles" Target="styles.xml"/>'
+            "</Relationships>"
+        ),
+    }
 
 
 def escape_text(text: str) -> str:
@@ -200,23 +221,30 @@ def template_csv(columns: Sequence[TemplateColumn]) -> bytes:
     return b"".join(csv_chunks([column.header for column in columns], []))
 
 
-def template_xlsx(columns: Sequence[TemplateColumn], read: Reader = str) -> bytes:
-    """Build an empty workbook with these headers, their notes and their drop-downs.
+def template_xlsx(sheets: Mapping[str, Sequence[TemplateColumn]], read: Reader = str) -> bytes:
+    """Build a workbook of empty sheets with these headers, their notes and their drop-downs.
 
     `read` translates the notes and warnings. Headers and choices are not translated, since an upload is
     matched against them.
     """
     from openpyxl import Workbook
-    from openpyxl.comments import Comment
-    from openpyxl.styles import Font
-    from openpyxl.utils import get_column_letter
 
     book = Workbook()
-    sheet = book.worksheets[0]
-    sheet.title = "Data"
+    book.remove(book.worksheets[0])
+    for sheet, columns in [(book.create_sheet(name), columns) for name, columns in sheets.items()]:
+        _fill_template_sheet(sheet, columns, read)
+    out = io.BytesIO()
+    book.save(out)
+    return out.getvalue()
+
+
+def _fill_template_sheet(sheet: Any, columns: Sequence[TemplateColumn], read: Reader) -> None:
+    from openpyxl.comments import Comment
+    from openpyxl.styles import Font
+
     sheet.freeze_panes = "A2"
-    for number, column in enumerate(columns, 1):
-        letter = get_column_letter(number)
+    for index, column in enumerate(columns):
+        letter = _column_letters(index)
         cell = _put_text(sheet, f"{letter}1", column.header)
         cell.font = Font(name="Calibri", size=11, bold=True)
         if column.note:
@@ -225,13 +253,10 @@ def template_xlsx(columns: Sequence[TemplateColumn], read: Reader = str) -> byte
         if column.as_text or column.choices:  # or a choice such as 01 would turn into a number
             sheet.column_dimensions[letter].number_format = "@"
         if 0 < len(column.choices) <= SHEET_ROWS:
-            _add_drop_down(book, letter, column.choices, read)
-    out = io.BytesIO()
-    book.save(out)
-    return out.getvalue()
+            _add_drop_down(sheet, letter, column.choices, read)
 
 
-def _add_drop_down(book: Any, letter: str, choices: Sequence[str], read: Reader) -> None:
+def _add_drop_down(sheet: Any, letter: str, choices: Sequence[str], read: Reader) -> None:
     """Add a drop-down to a column.
 
     Its choices go on a hidden sheet, because a list written into the rule breaks at commas and at 255
@@ -239,13 +264,16 @@ def _add_drop_down(book: Any, letter: str, choices: Sequence[str], read: Reader)
     """
     from openpyxl.worksheet.datavalidation import DataValidation
 
-    if _CHOICES_SHEET not in book:
-        book.create_sheet(_CHOICES_SHEET).sheet_state = "hidden"
+    book = sheet.parent
+    hidden = book.worksheets[-1]
+    if is_first := hidden.sheet_state != "hidden":
+        (hidden := book.create_sheet(_CHOICES_SHEET)).sheet_state = "hidden"
+    listed_in = _column_letters(0 if is_first else hidden.max_column)
     for row, choice in enumerate(choices, 1):
-        _put_text(book[_CHOICES_SHEET], f"{letter}{row}", choice)
+        _put_text(hidden, f"{listed_in}{row}", choice)
     rule = DataValidation(
         type="list",
-        formula1=f"{_CHOICES_SHEET}!${letter}$1:${letter}${len(choices)}",
+        formula1=f"{hidden.title}!${listed_in}$1:${listed_in}${len(choices)}",
         allow_blank=True,
         showErrorMessage=True,
         # Only a warning: the list may have grown since the template was downloaded.
@@ -254,7 +282,7 @@ def _add_drop_down(book: Any, letter: str, choices: Sequence[str], read: Reader)
         error=read(Message("This is not one of the choices, so the row may not be imported.")),
     )
     rule.add(f"{letter}2:{letter}{SHEET_ROWS}")
-    book.worksheets[0].add_data_validation(rule)
+    sheet.add_data_validation(rule)
 
 
 def _put_text(sheet: Any, place: str, text: str) -> Any:

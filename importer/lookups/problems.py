@@ -17,6 +17,7 @@ def lookup_problems(ctx: UploadContext, name: str, values: Sequence[Any]) -> lis
     An unknown name is no problem yet if the file itself may hold its record, as another row or as a parent.
     """
     lookup, unresolved = ctx.related[name].relation.lookup, unresolved_among(values)
+    unresolved = [(index, missing) for index, missing in unresolved if not missing.is_in_earlier_part]
     if (lookup.create and lookup.fields) or ctx.binding.self_reference_field(name):
         unresolved = [(index, missing) for index, missing in unresolved if missing.candidates]
     by_spelling = {missing.given: missing for _, missing in unresolved}

@@ -42,12 +42,14 @@ class Unresolved:
     """A name that matches no record, or several. Two names are equal if they would name the same record.
 
     `given` is the name as the file has it, and `candidates` are the ids of the records that it matches.
+    `is_in_earlier_part` says that it names a row of an earlier part of a bundle, and so is not unknown.
     """
 
-    __slots__ = ("candidates", "folded", "given")
+    __slots__ = ("candidates", "folded", "given", "is_in_earlier_part")
 
     def __init__(self, folded: str, given: Name, candidates: tuple[Any, ...] = ()) -> None:
         self.folded, self.given, self.candidates = folded, given, candidates
+        self.is_in_earlier_part = False
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Unresolved and other.folded == self.folded

@@ -85,6 +85,8 @@ def references_of(
                 or (position in newly_linked[name] and plan != "exists")
             ):
                 gives.append((name, related.fold(row.values[naming_field])))
+            if isinstance(value, Unresolved) and value.is_in_earlier_part:
+                continue
             if isinstance(value, Unresolved):
                 wants.append(WantedName((name, value.folded), value.name, False))
             elif value is not None and (plan == "create" or name in changed.get(position, ())):

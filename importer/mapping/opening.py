@@ -16,7 +16,7 @@ from importer.profiles.queries import Profiles
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.services import Services
-from importer.text import fold, list_names, quoted
+from importer.text import fold, list_names, names_of_sheet, quoted
 from importer.uploads import files
 from importer.uploads.queries import tenant_text
 from importer.uploads.upload import Upload
@@ -29,7 +29,7 @@ Opener = Callable[[Options], Table]
 
 def stored_file(services: Services, upload: Upload) -> BinaryIO:
     return files.open_parts(
-        upload.file_size, lambda part: files.read_part(services.connection, upload.id, part)
+        upload.file_size, lambda part: files.read_part(services.connection, upload.whole_id, part)
     )
 
 
@@ -95,7 +95,10 @@ class TableOpener:
         actor: Actor,
         channel: str,
         reading: UploadOptions,
+        *,
+        is_part: bool = False,
     ) -> None:
+        self._is_part = is_part
         self._services, self._binding, self._reading = (
             services,
             services.binding_for_actor(resource, actor),
@@ -115,7 +118,9 @@ class TableOpener:
 
     @classmethod
     def for_upload(cls, services: Services, upload: Upload, reading: UploadOptions) -> "TableOpener":
-        return cls(services, upload.resource, upload.actor, upload.channel, reading)
+        return cls(
+            services, upload.resource, upload.actor, upload.channel, reading, is_part=bool(upload.part)
+        )
 
     def find_profile(self, layout: Layout) -> ProfileMatch:
         """Find the profile that fits a file with this layout."""
@@ -137,19 +142,37 @@ class TableOpener:
                     opened.clear()
                     stack.close()
                     file.seek(0)
+                    own = replace(options, others_are_read=self._is_part)
                     opened[options] = stack.enter_context(
-                        open_table(file, options, self._services.settings.limits, score, links=links)
+                        open_table(file, own, self._services.settings.limits, score, links=links)
                     )
                 return opened[options]
 
             chosen, seen = self._reading.layout_options, self._reading.seen
             table, profile_match = self._open_with_best_profile(open_as, chosen)
+            if not seen and (sheet := self._sheet_with_own_name(table.layout, open_as, score)):
+                table, profile_match = self._open_with_best_profile(open_as, replace(chosen, sheet=sheet))
+            elif not any(table is other for other in opened.values()):  # trying that sheet has closed it
+                table, profile_match = self._open_with_best_profile(open_as, chosen)
             if seen and seen != table_location(table.layout):
                 sheet, header_row, delimiter = seen
                 table, profile_match = self._open_with_best_profile(
                     open_as, replace(chosen, sheet=sheet, header_row=header_row, delimiter=delimiter)
                 )
             yield table, profile_match
+
+    def _sheet_with_own_name(self, layout: Layout, open_as: Opener, score: Score) -> str | None:
+        """Return the sheet that has the resource's name, if several sheets fit and it is one of them."""
+        if not (layout.doubt and layout.doubt_option == "sheet"):
+            return None
+        resource = self._binding.resource
+        own = {fold(name) for name in (resource.name, resource.label, resource.singular) if name}
+        named = [sheet for sheet in layout.filled_sheets or layout.sheets if own & names_of_sheet(sheet)]
+        with suppress(Unreadable):
+            if len(named) == 1:
+                headers = open_as(replace(self._reading.layout_options, sheet=named[0])).layout.headers
+                return named[0] if 3 * score(headers) >= 2 * score(layout.headers) else None
+        return None
 
     def _names_fields(self, layout: Layout) -> bool:
         """Say whether the header names fields. It takes two, since a single such name may be a value."""

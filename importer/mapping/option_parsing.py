@@ -43,6 +43,7 @@ REPEATABLE_OPTIONS = (
     "only",
     "remove_when",
     "unpivot",
+    "skip_part",  # `bundles.options` parses it
 )
 _SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "source", "profile", "save_profile")
 UPLOAD_OPTION_NAMES = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)

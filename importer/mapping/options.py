@@ -78,6 +78,9 @@ class SavedOptions(ValueOptions):
     join: dict[str, str] = field(default_factory=dict)  # field -> pattern of columns
     translate: dict[str, dict[str, str]] = field(default_factory=dict)  # field -> old text -> new text
     fill_down: list[str] = field(default_factory=list)  # columns
+    # Only for a bundle.
+    part_sheets: dict[str, str] = field(default_factory=dict)  # part -> the sheet that it is read from
+    skip_part: list[str] = field(default_factory=list)
     # The row rules. `mapping.row_rules` explains them.
     only: dict[str, list[str]] = field(default_factory=dict)  # column -> values
     remove_when: dict[str, list[str]] = field(default_factory=dict)  # column -> values
@@ -143,6 +146,8 @@ class UploadOptions(SavedOptions):
     date_order: dict[str, str] = field(default_factory=dict)  # by column, or for EVERY_COLUMN
     decimal: dict[str, str] = field(default_factory=dict)  # by column, or for EVERY_COLUMN
     from_dicts: bool = False  # the rows were a program's dicts, written to a file like an export
+    # For a bundle: each part's own options, as they were given. They are dropped once the part has them.
+    parts: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     # What a person has seen on the Columns page.
     confirmed: bool = False  # they have seen the columns, so a near match is no longer a question
@@ -195,6 +200,7 @@ class Question:
     option: str
     field: str = ""
     columns: Sequence[int] = ()  # the columns that an UNUSED question names
+    part: str = ""  # in a bundle, the part that asks
 
 
 @dataclass(kw_only=True)

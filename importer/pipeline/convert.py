@@ -8,13 +8,14 @@ is. After that it is a warning.
 
 import re
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
 from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import TypeDecorator
 
+from importer.bundles.earlier_parts import EarlierParts
 from importer.db import problems as problem_store
 from importer.fields import DateTime, Field, Number, Time
 from importer.fields.column_types import YEAR_SPAN
@@ -22,7 +23,7 @@ from importer.fields.damaged_codes import is_short_date_text
 from importer.fields.problems import DOUBTS, Problem, format_keep_option
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
-from importer.lookups.related import Unresolved
+from importer.lookups.related import Unresolved, as_list
 from importer.mapping.field_cells import Lines, cells_for, field_for, split_problems
 from importer.mapping.options import ColumnMapping
 from importer.privacy.sensitive import refuse_masks
@@ -55,22 +56,20 @@ def convert_rows(
     numbers: Sequence[int],
     lines: Lines,
     conventions: Mapping[str, str | None] | None = None,
+    earlier_parts: EarlierParts | None = None,
 ) -> list[Row]:
     """Convert a batch of lines to rows, with their values and problems. It works a column at a time.
 
-    A lookup's value is an id, an `Unresolved`, or a list of those.
+    A lookup's value is an id, an `Unresolved`, or a list of those. In a part of a bundle, it may name a row
+    of the `earlier_parts`.
     """
     mapping, names = ctx.upload.mapping, ctx.supplied_fields
     conventions = mapping.conventions if conventions is None else conventions
     values_by_field, problems_by_field = {}, {}
     for name in names:
-        field = _with_actual_decimals(ctx, name, ctx.binding.field(name))
-        field = field_for(ctx.upload, field, conventions.get(name))
-        values_by_field[name], problems_by_field[name] = field.convert(cells_for(mapping, name, lines))
-        if field.sensitive:
-            refuse_masks(
-                field, cells_for(mapping, name, lines), values_by_field[name], problems_by_field[name]
-            )
+        values_by_field[name], problems_by_field[name] = convert_column(
+            ctx, name, lines, conventions.get(name)
+        )
         if ctx.upload.parent_id:
             _doubt_again(
                 ctx, name, cells_for(mapping, name, lines), values_by_field[name], problems_by_field[name]
@@ -89,7 +88,9 @@ def convert_rows(
             as_typed(mapping, part, lines, values_by_field.get(part) or [None] * len(numbers))
             for part in parts
         ]
-        values_by_field[name] = _look_up(ctx, name, typed, unreadable)
+        lookup_names = full_names(ctx, name, typed, unreadable)
+        values_by_field[name], held_back = _look_up(ctx, name, lookup_names, earlier_parts)
+        problems_by_field[name] |= held_back
     rows = list(map(Row, numbers, dicts_from_columns(names, values_by_field.values(), len(numbers))))
     for row, line in zip(rows, lines, strict=True):
         row.cells = line
@@ -102,6 +103,17 @@ def convert_rows(
     for position, problem in split_problems(mapping, lines, ctx.binding.key_fields):
         rows[position].problems += (blocking_unless_kept(ctx.upload, problem),)
     return rows
+
+
+def convert_column(
+    ctx: UploadContext, name: str, lines: Lines, convention: str | None
+) -> tuple[list[Any], dict[int, Problem]]:
+    """Convert one field's cells. Return the values, and the problems by position."""
+    field = field_for(ctx.upload, _with_actual_decimals(ctx, name, ctx.binding.field(name)), convention)
+    values, problems = field.convert(cells := cells_for(ctx.upload.mapping, name, lines))
+    if field.sensitive:
+        refuse_masks(field, cells, values, problems)
+    return values, problems
 
 
 def _with_actual_decimals(ctx: UploadContext, name: str, field: Field) -> Field:
@@ -146,27 +158,48 @@ def _refuse_characters(
             values[position], problems[position] = None, Problem("bad_character", message, name, text)
 
 
-def _look_up(ctx: UploadContext, name: str, parts: list[list[Any]], unreadable: set[int]) -> list[Any]:
-    """Return each row's id, `Unresolved` or list of those, for one lookup.
+def full_names(
+    ctx: UploadContext, name: str, parts: list[list[Any]], unreadable: Collection[int]
+) -> list[Any]:
+    """Return each row's name, list of names or None, for one lookup.
 
     `parts` holds a column of values for each part of the name. `unreadable` holds the positions of the rows
     in which a part has an error.
     """
-    related, values = ctx.related[name], parts[0]
-    if len(parts) > 1:
-        full_names = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
-        # A value that is fixed for every row does not by itself name a record.
-        identifies = [part not in ctx.upload.mapping.fixed for part in ctx.binding.parts_of(name)]
-        identifies = identifies if any(identifies) else [True] * len(identifies)
-        values = [
-            full_name if any(compress(full_name, identifies)) and position not in unreadable else None
-            for position, full_name in enumerate(full_names)
-        ]
-    if not related.relation.lookup.separator:
-        ids = related.find(set(values) - {None})
-        return list(map(ids.get, values))
-    ids = related.find({item for names in values if names for item in names})
-    return [names and list(dict.fromkeys(ids[item] for item in names)) for names in values]
+    if len(parts) == 1:
+        return parts[0]
+    names = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
+    # A value that is fixed for every row does not by itself name a record.
+    identifies = [part not in ctx.upload.mapping.fixed for part in ctx.binding.parts_of(name)]
+    identifies = identifies if any(identifies) else [True] * len(identifies)
+    return [
+        full_name if any(compress(full_name, identifies)) and position not in unreadable else None
+        for position, full_name in enumerate(names)
+    ]
+
+
+def _look_up(
+    ctx: UploadContext, name: str, values: list[Any], earlier_parts: EarlierParts | None
+) -> tuple[list[Any], dict[int, Problem]]:
+    """Return each row's id, `Unresolved` or list of those, given the `full_names` of one lookup.
+
+    Also return, by position, the problem of each row that names a row which is not imported.
+    """
+    related = ctx.related[name]
+    is_list = bool(related.relation.lookup.separator)
+    ids = related.find(
+        {item for names in values if names for item in names} if is_list else set(values) - {None}
+    )
+    refused = earlier_parts.resolve(name, ids) if earlier_parts else {}
+    held_back = {
+        position: refused[item]
+        for position, value in (enumerate(values) if refused else ())
+        for item in reversed(as_list(value))
+        if item in refused
+    }
+    if not is_list:
+        return list(map(ids.get, values)), held_back
+    return [names and list(dict.fromkeys(ids[item] for item in names)) for names in values], held_back
 
 
 def as_typed(mapping: ColumnMapping, name: str, lines: Lines, values: Sequence[Any]) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import TypedDict, cast
 from sqlalchemy import Connection
 
 from importer.db import rows as row_store
-from importer.db.row_types import REJECTED, WAITING, RowToImport
+from importer.db.row_types import PAST_LAST_ROW, REJECTED, WAITING, RowToImport
 from importer.i18n.messages import Message
 from importer.lookups import link
 from importer.parents import queries as parent_queries
@@ -49,12 +49,10 @@ def import_chunk(worker: WorkerSession) -> None:
     """Import one batch of the claimed span, and leave any further rows to a new chunk."""
     ctx, claim = worker.ctx, worker.claim
     task = cast(ImportTask, claim.task)
-    if not revisions.values_still_hold(ctx):
-        raise UploadFailed(revisions.CHANGED_MIDWAY)
-    rerun_check = ctx.resource.check is not None and not revisions.verdicts_still_hold(ctx)
     if ctx.resource.atomic:
-        _import_atomically(worker, rerun_check)
+        _import_atomically(worker)
         return
+    rerun_check = _must_rerun_check(ctx)
     # The chunk size may have been lowered since this chunk was planned.
     staged, has_more = _read_batch(ctx, claim.pass_number, claim.first_row, claim.last_row)
     if (
@@ -79,11 +77,18 @@ def import_chunk(worker: WorkerSession) -> None:
         if has_more or result.last_row is not None:
             chunks.cut_short(connection, claim, _span_position(ctx, staged[-1]))
         counts = _save_result(
-            worker, connection, staged, result, claim.pass_number, tries=claim.lost if gives_up else 1
+            ctx, connection, staged, result, claim.pass_number, tries=claim.lost if gives_up else 1
         )
         chunks.close(connection, claim)
         if not upload_queries.add_to_counters(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
+
+
+def _must_rerun_check(ctx: UploadContext) -> bool:
+    """Say whether the host's `check` may have changed since Review. Fail if the rows' values may have."""
+    if not revisions.values_still_hold(ctx):
+        raise UploadFailed(revisions.CHANGED_MIDWAY)
+    return ctx.resource.check is not None and not revisions.verdicts_still_hold(ctx)
 
 
 def _read_batch(
@@ -114,7 +119,7 @@ def _split(worker: WorkerSession, numbers: list[int]) -> None:
 
 
 def _save_result(
-    worker: WorkerSession,
+    ctx: UploadContext,
     connection: Connection,
     staged: Sequence[RowToImport],
     result: BatchResult,
@@ -122,7 +127,7 @@ def _save_result(
     tries: int = 1,
 ) -> Counter[str]:
     """Save a batch's outcomes and its undo log, and return the amounts to add to the upload's counters."""
-    ctx, undo_log = worker.ctx, result.undo_log
+    undo_log = result.undo_log
     counts = _save_outcomes(ctx, connection, staged, result.overrides, pass_number, tries)
     done = len(staged) - counts.pop(WAITING, 0)
     counts["created"], counts["updated"] = len(undo_log.created), len(undo_log.updated)
@@ -175,31 +180,53 @@ def _save_undo_log(
         queue_hook(ctx, first, last, AnnounceTask(undo_log=undo_log_id))
 
 
-def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
-    """Import every batch in one transaction, with its links and a sync's last step, or import nothing."""
-    ctx, claim = worker.ctx, worker.claim
-    totals: Counter[str] = Counter()
-    base = ctx.upload.untried_rows
+def _import_atomically(worker: WorkerSession) -> None:
+    """Import every batch in one transaction, or import nothing. In an atomic bundle, import every part."""
     with worker.transaction() as connection:
-        for pass_number, staged in _all_batches(ctx, claim.first_row, claim.last_row):
-            _report_progress(worker, base + totals["done"])
+        totals = {worker.ctx: _import_whole_upload(worker, worker.ctx)}
+        for ctx in _later_parts(worker.ctx):
+            with ctx.as_step():
+                totals[ctx] = _import_whole_upload(worker, ctx)
+            chunks.change_state(connection, ctx.upload.id, ["import"], "waiting", "done")
+        chunks.close(connection, worker.claim)
+        for ctx, counts in totals.items():
+            done = ctx.upload.untried_rows + counts.pop("done", 0)
+            # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
+            if not upload_queries.add_to_counters(connection, ctx.upload.id, ["processing"], **counts):
+                raise ClaimLost
+            upload_queries.change(connection, ctx.upload.id, done=done)
+
+
+def _later_parts(ctx: UploadContext) -> list[UploadContext]:
+    """List the parts that go into the same transaction as this one, if it is a part of an atomic bundle."""
+    services, upload = ctx.services, ctx.upload
+    parts = upload_queries.parts_of(ctx.connection, upload.whole_id) if ctx.is_in_atomic_bundle else []
+    return [
+        UploadContext(services, part) for part in parts if part.id > upload.id and part.status != "processed"
+    ]
+
+
+def _import_whole_upload(worker: WorkerSession, ctx: UploadContext) -> Counter[str]:
+    """Import all of an upload's rows, its links and a sync's last step. Return its counts."""
+    connection, upload, totals = ctx.connection, ctx.upload, Counter[str]()
+    try:
+        rerun_check = _must_rerun_check(ctx)
+        for pass_number, staged in _all_batches(ctx):
+            _report_progress(worker, upload.id, upload.untried_rows + totals["done"])
             result = Batch(ctx, staged, rerun_check=rerun_check).apply(alone=True, all_or_none=True)
             _raise_first_failure(ctx, result.overrides)
-            totals += _save_result(worker, connection, staged, result, pass_number)
+            totals += _save_result(ctx, connection, staged, result, pass_number)
             worker.end_batch()
-        for summary in undo_logs.list_summaries(connection, claim.upload_id) if ctx.related else ():
+        for summary in undo_logs.list_summaries(connection, upload.id) if ctx.related else ():
             if unlinked := link.link_rows(ctx, summary.id):
                 raise _atomic_failure(ctx, *min(unlinked.items()))
-        for first, last, _ in sync_queries.spans(connection, claim.upload_id, ctx.chunk_size):
-            _report_progress(worker, base + totals["done"])
+        for first, last, _ in sync_queries.spans(connection, upload.id, ctx.chunk_size):
+            _report_progress(worker, upload.id, upload.untried_rows + totals["done"])
             totals += retire.retire_span(ctx, first, last, alone=True)
-        chunks.close(connection, claim)
-        # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
-        if not upload_queries.add_to_counters(
-            connection, claim.upload_id, ["processing"], **totals - Counter(done=totals["done"])
-        ):
-            raise ClaimLost
-        upload_queries.change(connection, claim.upload_id, done=base + totals["done"])
+    except UploadFailed as failure:
+        failure.upload = upload
+        raise
+    return totals
 
 
 def _raise_first_failure(ctx: UploadContext, overrides: OutcomeOverrides) -> None:
@@ -212,12 +239,12 @@ def _raise_first_failure(ctx: UploadContext, overrides: OutcomeOverrides) -> Non
             raise _atomic_failure(ctx, number, reason)
 
 
-def _all_batches(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[int, Sequence[RowToImport]]]:
+def _all_batches(ctx: UploadContext) -> Iterator[tuple[int, Sequence[RowToImport]]]:
     """Yield an atomic import's batches, each with its pass. Only a tree's rows wait for a second pass."""
     pass_number = 1
     while pass_number == 1 or row_store.any_with_outcome(ctx.connection, ctx.upload.id, WAITING):
-        start = first
-        while staged := _read_batch(ctx, pass_number, start, last)[0]:
+        start = 0
+        while staged := _read_batch(ctx, pass_number, start, PAST_LAST_ROW)[0]:
             yield pass_number, staged
             start = _span_position(ctx, staged[-1]) + 1
         if not ctx.binding.tree_lookups:
@@ -234,7 +261,7 @@ def _atomic_failure(ctx: UploadContext, number: int, reason: str | None) -> Uplo
     return UploadFailed(message, number, reason)
 
 
-def _report_progress(worker: WorkerSession, done: int) -> None:
+def _report_progress(worker: WorkerSession, upload_id: int, done: int) -> None:
     """Report an atomic import's progress and notice a cancel, if the database allows a second writer."""
     services = worker.services
     if worker.caller.stopping():
@@ -244,7 +271,7 @@ def _report_progress(worker: WorkerSession, done: int) -> None:
     with services.own_session():
         with services.write_transaction() as connection:
             if not upload_queries.change(
-                connection, worker.claim.upload_id, upload_queries.in_status("processing"), done=done
+                connection, upload_id, upload_queries.in_status("processing"), done=done
             ):
                 raise ClaimLost
-        services.report_progress(worker.claim.upload_id)
+        services.report_progress(upload_id)

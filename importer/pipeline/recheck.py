@@ -20,7 +20,7 @@ from importer.pipeline import match
 from importer.pipeline.convert import parsed_digests
 from importer.pipeline.match import match_rows
 from importer.pipeline.recheck_stored import recheck_stored
-from importer.pipeline.transform import rows_to_write, run_host_check
+from importer.pipeline.transform import earlier_parts_of, rows_to_write, run_host_check
 from importer.resources.resource import Row
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
@@ -263,7 +263,13 @@ class Recheck:
 
     def _check_foreign_keys(self, writes: Sequence[Write]) -> None:
         """Fail the rows that refer to a record which no longer exists."""
+        earlier = earlier_parts_of(self._ctx)
         for key in self._ctx.foreign_keys:
+            in_earlier_parts = (
+                earlier.check_key(key, [write.row.values for write in writes]) if earlier else {}
+            )
+            for index, problem in in_earlier_parts.items():
+                self.overrides.fail_unless_overridden(writes[index].row.number, problem and problem.message)
             if key.may_refer_within_file:  # the record may come from a later row; see `lookups.link`
                 continue
             rows = [write.row for write in writes if not write.values.keys().isdisjoint(key.referring_fields)]

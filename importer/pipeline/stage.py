@@ -296,7 +296,9 @@ class _Staging:
                 self._end_batch()
             assert ctx.upload.layout is not None
             layout = replace(ctx.upload.layout, **table.final_layout_facts())
-        if not self.checkpoint["rows_done"]:
+        if not (
+            self.checkpoint["rows_done"] or upload.part
+        ):  # a bundle may have nothing for one of its parts
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         self._update_upload(
             layout=layout,

@@ -11,7 +11,9 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
 from typing import Any
 
+from importer.bundles.earlier_parts import EarlierParts
 from importer.db.backends.stored_values import Stored, plain
+from importer.db.row_types import StagedRow, current_lines
 from importer.errors import Rejected
 from importer.fields import Field, Json, Number
 from importer.fields.problems import DOUBTS, Problem
@@ -19,7 +21,13 @@ from importer.formats.cells import NUMBER, Cell, text_of
 from importer.i18n.messages import Message, lowered
 from importer.mapping.field_cells import Lines, cells_for
 from importer.pipeline import match
-from importer.pipeline.convert import convert_rows, display_texts, is_own_export, unresolved_in
+from importer.pipeline.convert import (
+    convert_column,
+    convert_rows,
+    display_texts,
+    is_own_export,
+    unresolved_in,
+)
 from importer.pipeline.match import match_rows
 from importer.pipeline.savepoints import explain_row_error
 from importer.pipeline.stored_records import StoredRecords, stored_for
@@ -48,7 +56,7 @@ def rows_to_write(
 
     A near-duplicate that a person has called the same record gets that record's key, if `follows_choices`.
     """
-    rows = convert_rows(ctx, numbers, lines, conventions)
+    rows = convert_rows(ctx, numbers, lines, conventions, earlier_parts_of(ctx))
     keys = chosen_keys(ctx, rows) if follows_choices else {}
     for row, key in keys.items():
         row.values |= key
@@ -70,6 +78,27 @@ def rows_to_write(
     for row in rows:
         row.values = blank | row.values
     return rows
+
+
+def earlier_parts_of(ctx: UploadContext) -> EarlierParts | None:
+    """Return the earlier parts of the upload's bundle, or None if the upload is no part of one."""
+    if ctx.upload.bundle_id and not (ctx.earlier_parts and ctx.earlier_parts.is_current):
+        ctx.earlier_parts = EarlierParts(ctx, _values_to_write)
+    return ctx.earlier_parts
+
+
+def _values_to_write(
+    ctx: UploadContext, rows: Sequence[StagedRow], fields: Sequence[str]
+) -> list[tuple[Any, ...]]:
+    """Return what staged rows would write to these fields. Only a transform needs the other fields too."""
+    lines = current_lines([row.cells for row in rows], [row.edits for row in rows])
+    if ctx.resource.transform:
+        converted = rows_to_write(ctx, [row.number for row in rows], lines)
+        return [tuple(map(row.values.get, fields)) for row in converted]
+    conventions = ctx.upload.mapping.conventions
+    return list(
+        zip(*(convert_column(ctx, name, lines, conventions.get(name))[0] for name in fields), strict=True)
+    )
 
 
 def run_host_check(

@@ -29,7 +29,7 @@ from importer.pipeline.convert import (
 from importer.pipeline.match import Matches, match_rows, softly_deleted
 from importer.pipeline.max_change import flag_large_changes
 from importer.pipeline.stored_records import checksum_of
-from importer.pipeline.transform import rows_to_write, run_host_check
+from importer.pipeline.transform import earlier_parts_of, rows_to_write, run_host_check
 from importer.resources.quoting import quoting
 from importer.resources.resource import Row
 from importer.similar import rows as near_duplicates
@@ -240,11 +240,16 @@ class _Batch:
 
     def _check_foreign_keys(self) -> None:
         """Flag foreign keys that find no record, unless another row of the file may supply it."""
+        earlier = earlier_parts_of(self.ctx)
         for key in self.ctx.foreign_keys:
+            in_earlier_parts = earlier.check_key(key, self.values) if earlier else {}
+            for position, problem in in_earlier_parts.items():
+                self.rows[position].problems += (problem,) if problem else ()
             missing = [
                 position
                 for position in key.missing_positions(self.values)
-                if any(self._writes(position, name) for name in key.referring_fields)
+                if position not in in_earlier_parts
+                and any(self._writes(position, name) for name in key.referring_fields)
             ]
             if key.may_refer_within_file:
                 self.awaiting[key] = missing
@@ -450,7 +455,11 @@ def _check_zeros_in_names(ctx: UploadContext, name: str, rows: Sequence[Row]) ->
     """Flag a lookup's names that would be found with zeros in front. Return the positions now blocked."""
     related = ctx.related[name]
     unresolved = unresolved_among([row.values[name] for row in rows])
-    unknown = [(position, missing) for position, missing in unresolved if not missing.candidates]
+    unknown = [
+        (position, missing)
+        for position, missing in unresolved
+        if not (missing.candidates or missing.is_in_earlier_part)
+    ]
     padded = related.find_with_zeros({missing.parts for _, missing in unknown})
     blocked = set()
     for position, missing in unknown if padded else ():

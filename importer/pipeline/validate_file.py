@@ -38,6 +38,8 @@ def revalidate(
 
     That function returns the keys and parents that the rows had or now have, for `finalise_verdicts`.
     """
+    if not stored:  # a part of a bundle may have no rows
+        return lambda connection: set()
     numbers = [row.number for row in stored]
     validations, row_problems = validate_under_rules(
         ctx, numbers, current_lines([row.cells for row in stored], edits)
@@ -135,7 +137,7 @@ def _summarise_columns(ctx: UploadContext, tally: Tally) -> None:
         numbers, lines = row_store.lines_between(ctx.connection, upload.id, first, PAST_LAST_ROW, slice_size)
         sample.update(zip(numbers, lines, strict=True))
     tally.sampled = len(sample)
-    for name in upload.mapping.filled_fields:
+    for name in upload.mapping.filled_fields if sample else ():
         texts = Counter(
             text_of(cell).strip()[:60] for cell in cells_for(upload.mapping, name, list(sample.values()))
         )

@@ -30,6 +30,15 @@ _YEARS = {
 
 def describe_profile(binding: Binding, profile: Profile) -> list[str]:
     """Return a sentence for each thing that the profile does to a file."""
+    if binding.parts:
+        return [
+            *(
+                Message("Reads {part} from '{sheet}'.", part=part, sheet=sheet)
+                for part, sheet in profile.part_sheets.items()
+            ),
+            *(Message("{part} is skipped.", part=part) for part in profile.skip_part),
+            Message("Each part's columns are in that part's own profile of this name."),
+        ]
     profile = profile.limited_to_fields(binding.fields)
     labels = {name: field.label for name, field in binding.fields.items()}
     sentences = [

@@ -276,7 +276,9 @@ def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[AppliedFix]) -
     return tables
 
 
-def options_for_corrections(services: Services, parent: Upload, file: BinaryIO) -> UploadOptions:
+def options_for_corrections(
+    services: Services, parent: Upload, file: BinaryIO, sheet: str | None = None
+) -> UploadOptions:
     """Return the options that read a file of corrected rows the way that its `parent` upload was read.
 
     Columns are found by their headers, since a person may have moved or deleted some.
@@ -288,7 +290,7 @@ def options_for_corrections(services: Services, parent: Upload, file: BinaryIO) 
         Profile(), parent.layout, UploadOptions(confirmed=True), mapping
     ).limited_to_fields(binding.fields)
     hints = UploadOptions(
-        columns={profile.header_of(column): "" for column in profile.needed_columns}, pinned={}
+        columns={profile.header_of(column): "" for column in profile.needed_columns}, pinned={}, sheet=sheet
     )
     # A corrected copy of a headerless file has no header either. An error report has one, and is recognised.
     hints.header_row = 0 if parent.layout.headerless else None

@@ -58,6 +58,9 @@ class Binding:
     sync_only_fields: dict[str, Field] = field(default_factory=dict)  # a sync writes them, and no file does
     derivable: dict[str, Field] = field(default_factory=dict)  # the other columns, which a transform may fill
     missing: Missing | None = None  # the resource's, keyed by field and converted to the columns' types
+    parts: dict[str, "Binding"] = field(
+        default_factory=dict
+    )  # only a bundle has any; they are in import order
 
     def field(self, name: str) -> Field:
         """Return a field by name, including the fields that no file fills."""
@@ -100,8 +103,10 @@ class Binding:
     @property
     def uses_source_ids(self) -> bool:
         """Say whether a file may have source ids: its rows' own, or those of related records."""
-        return self.resource.source_id or any(
-            relation.is_by_source_id for relation in self.relations.values()
+        return (
+            any(part.uses_source_ids for part in self.parts.values())
+            or self.resource.source_id
+            or any(relation.is_by_source_id for relation in self.relations.values())
         )
 
     def parts_of(self, name: str) -> list[str]:
@@ -151,6 +156,8 @@ class Binding:
 def require_scope(binding: Binding, actor: Actor) -> None:
     """Raise SetupError if the actor has a tenant and the resource reaches a table with no stated scope."""
     resource = binding.resource
+    for part in binding.parts.values():
+        require_scope(part, actor)
     if actor.tenant is None or resource.scope is not None:
         return
     if binding.shape is not None:

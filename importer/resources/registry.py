@@ -11,6 +11,8 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Column, Engine, MetaData, Table, inspect
 from sqlalchemy.exc import DBAPIError, NoSuchTableError, SAWarning
 
+from importer.bundles.declaration import Bundle
+from importer.bundles.order import bind_bundle
 from importer.db.backends import backend_of, has_one_connection, is_transient
 from importer.db.backends.facts import names_domain
 from importer.errors import SetupError
@@ -42,6 +44,8 @@ class Bindings:
 
     def __call__(self, name: str, context: Context) -> Binding:
         resource = self._resources[name]
+        if isinstance(resource, Bundle):
+            return bind_bundle(resource, {part: self(own, context) for part, own in resource.parts.items()})
         try:
             if callable(resource.fields):
                 return self._for_actor(resource, context)
@@ -82,6 +86,8 @@ class Bindings:
         connection = context.session.connection()
         context.session.info.pop(self, None)
         binding = self(name, context)
+        for part in binding.parts.values():
+            self.refresh(part.resource.name, context)
         shapes = (binding.shape, *(relation.shape for relation in binding.relations.values()))
         tables = [shape.table for shape in shapes if shape]
         for table in _written_tables(binding):
@@ -99,7 +105,11 @@ class Bindings:
         try:
             for name in [name for name, resource in self._resources.items() if not callable(resource.fields)]:
                 with suppress(NoSuchTableError, DBAPIError):
-                    self._bind(name)
+                    if not isinstance(self._resources[name], Bundle):
+                        self._bind(name)
+            for bundle in self._resources.values():
+                if isinstance(bundle, Bundle) and self._bound.keys() >= set(bundle.parts.values()):
+                    bind_bundle(bundle, {part: self._bound[name] for part, name in bundle.parts.items()})
         finally:
             if self._has_connected and not has_one_connection(self._engine):
                 self._engine.dispose()  # the app may be about to fork
@@ -196,6 +206,7 @@ def index_resources(resources: list[Resource]) -> dict[str, Resource]:
             raise SetupError(f"resources holds {resource!r}. Give a list of Resource objects.")
         if named.setdefault(resource.name, resource) is not resource:
             raise resource.setup_error("another resource has this name. Rename one.")
+    named |= {name: one.with_parts(named) for name, one in named.items() if isinstance(one, Bundle)}
     feeds: set[str] = set()
     for feed in (feed for resource in named.values() for feed in resource.feeds):
         if feed.name in feeds:

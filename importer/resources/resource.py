@@ -195,9 +195,12 @@ class Resource:
             raise self.setup_error("allow must return True or False, not a coroutine or a function.")
         return bool(allowed)
 
-    def _check_target(self) -> None:
+    def _check_name(self) -> None:
         if not re.fullmatch(r"[\w-]{1,100}", self.name):
             raise self.setup_error("its name is part of a URL. Use letters, digits, '_' and '-'.")
+
+    def _check_target(self) -> None:
+        self._check_name()
         if sum(target is not None for target in (self.model, self.table, self.handler)) != 1:
             raise self.setup_error("give exactly one of model, table and handler.")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from importer.bundles.planning import revisions_before
 from importer.constraints import unique_values
 from importer.db import rows as row_store
 from importer.db.row_types import StagedRow, current_cells
@@ -41,7 +42,6 @@ from importer.sync import missing_records
 from importer.text import shorten_for_message
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
-from importer.uploads.receive import check_mode
 from importer.uploads.revisions import (
     NOTHING_TO_CHECK,
     Seen,
@@ -50,6 +50,7 @@ from importer.uploads.revisions import (
     record_change,
     restage,
 )
+from importer.uploads.submission import check_mode
 from importer.uploads.upload import AppliedFix, Upload
 
 INLINE_ROWS = 2000  # a change to more rows than this is a job
@@ -302,12 +303,28 @@ class Review:
         with UploadContext(services, self._upload).as_step(), services.write_transaction() as connection:
             upload = lock_upload(connection, self._upload)
             check_same_reading(connection, upload, self._seen)
-            if upload.status != "staged":
+            if upload.is_bundle or {upload.status, services.load_upload(upload.whole_id).status} != {
+                "staged"
+            }:
                 raise Conflict(Message("This upload is no longer in review, so its rows cannot be changed."))
             record_change(connection, upload, self._actor, action, detail)
             yield UploadContext(services, upload)
-        if services.load_upload(upload.id).working:
-            services.listener.wake(upload.id)
+            if upload.bundle_id:
+                self._revalidate_later_parts(upload.bundle_id)
+        if services.load_upload(upload.whole_id).working:
+            services.listener.wake(upload.whole_id)
+
+    def _revalidate_later_parts(self, bundle_id: int) -> None:
+        """Validate again the parts that refer to a changed part. A large one is left to a worker."""
+        services, connection = self._services, self._services.connection
+        for part in upload_queries.parts_of(connection, bundle_id):
+            if services.load_upload(bundle_id).working:
+                break
+            if (earlier := revisions_before(services, part)) != part.earlier_revisions:
+                upload_queries.change(connection, part.id, earlier_revisions=earlier)
+                with (ctx := UploadContext(services, part)).as_step():
+                    self._revalidate_all(ctx, "validate")
+        upload_queries.add_up_parts(connection, bundle_id)
 
     def _finalise(
         self,

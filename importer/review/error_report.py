@@ -11,7 +11,7 @@ from importer.fields import Number
 from importer.fields.number_spellings import is_currency
 from importer.fields.problems import Problem
 from importer.formats.cells import NUMBER, as_date, link_or_cell, text_of, unit_of, without_link
-from importer.formats.writers import csv_chunks, write_xlsx
+from importer.formats.writers import Sheet, csv_chunks, write_xlsx
 from importer.i18n.languages import ENGLISH, Language
 from importer.i18n.messages import Message
 from importer.mapping.field_cells import without_null_words
@@ -36,7 +36,11 @@ def as_csv(services: Services, upload: Upload, language: Language = ENGLISH) -> 
 
 
 def as_xlsx(services: Services, upload: Upload, out: BinaryIO, language: Language = ENGLISH) -> None:
-    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _error_lines(services, upload, language))
+    write_xlsx(out, *as_sheet(services, upload, language))
+
+
+def as_sheet(services: Services, upload: Upload, language: Language) -> Sheet:
+    return Sheet([*OWN_COLUMNS, *upload.headers], _error_lines(services, upload, language))
 
 
 def all_rows_as_csv(services: Services, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
 from importer.db.backends.stored_values import plain
-from importer.formats.writers import TemplateColumn, csv_chunks, write_xlsx
+from importer.formats.writers import Sheet, TemplateColumn, csv_chunks, write_xlsx
 from importer.i18n.messages import Message, joined
 from importer.privacy.masks import MASK
 from importer.privacy.sensitive import sensitive_fields, sensitive_id_positions
@@ -120,7 +120,10 @@ class Listing:
         return csv_chunks(self._header, self._lines())
 
     def as_xlsx(self, out: BinaryIO) -> None:
-        write_xlsx(out, self._header, ((line, ()) for line in self._lines()))
+        write_xlsx(out, *self.as_sheet())
+
+    def as_sheet(self) -> Sheet:
+        return Sheet(self._header, ((line, ()) for line in self._lines()))
 
     def _lines(self) -> Iterator[list[str]]:
         """Yield every record as a numbered line, holding no transaction open while the caller writes."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Column
 
+from importer.bundles.names import referred_names
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined
 from importer.mapping.field_cells import cells_for
@@ -65,7 +66,10 @@ def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int
             remark = Message("{label}: {remark}", label=ctx.binding.field(name).label, remark=stored_as)
             remarks_by_cell.setdefault((number, None), []).append(remark)
     shows_records = ctx.services.shows_records(ctx.upload.resource)
-    for cell, record_name in _record_names(ctx, rows) if shows_records else ():
+    for cell, record_name in (
+        *(_record_names(ctx, rows) if shows_records else ()),
+        *referred_names(ctx, rows),
+    ):
         remarks_by_cell.setdefault(cell, []).append(Message("Refers to “{name}”", name=record_name[:160]))
     return {
         (number, column): joined(texts, ". ")

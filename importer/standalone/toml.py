@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import importer
-from importer import Feed, Field, Inferred, Lookup, Missing, Param, Resource, SetupError
+from importer import Bundle, Feed, Field, Inferred, Lookup, Missing, Param, Resource, SetupError
 
 
 class ValueType(NamedTuple):
@@ -60,6 +60,10 @@ RESOURCE_OPTIONS = {
     ),
 }
 MISSING_OPTIONS = {"set": VALUES, "restore": VALUES, "max_share": NUMBER, "delete": FLAG, "within": TEXTS}
+BUNDLE_OPTIONS = {
+    "parts": ValueType('sheets with their resources, like { Companies = "companies" }', _all_of(dict, str)),
+    **{name: RESOURCE_OPTIONS[name] for name in ("label", "description", "approval", "feed")},
+}
 FEED_OPTIONS = {
     **dict.fromkeys(["source", "schedule", "timezone", "profile", "mode", "accept"], TEXT),
     **dict.fromkeys(["settle_seconds", "timeout_seconds", "overdue_hours"], NUMBER),
@@ -129,6 +133,8 @@ def _resource(name: str, options: Any) -> Resource:
         raise SetupError(
             f"{name} is not under a resource's heading. Start each resource with a line like [cities]."
         )
+    if "parts" in options:
+        return _bundle(name, options)
     check_options(name, options, RESOURCE_OPTIONS)
     if not options.get("fields"):
         raise SetupError(f'[{name}] fields is missing. List the columns to import, like fields = ["name"].')
@@ -145,6 +151,12 @@ def _resource(name: str, options: Any) -> Resource:
         options["record_url"] = _record_url(name, options["record_url"])
     options.setdefault("table", name)
     return Resource(name, **options)
+
+
+def _bundle(name: str, options: dict[str, Any]) -> Bundle:
+    check_options(name, options, BUNDLE_OPTIONS)
+    feeds = [_feed(f"{name}.feed.{feed}", feed, section) for feed, section in options.pop("feed", {}).items()]
+    return Bundle(name, **options, feeds=feeds)
 
 
 def _fields(heading: str, options: dict[str, Any], params: Collection[str]) -> list[Any]:

@@ -56,7 +56,8 @@ def plan_undo(ctx: UploadContext) -> None:
 def start_undo(ctx: UploadContext, by: str) -> None:
     """Plan the undo, and move the upload to `undoing`."""
     connection, upload = ctx.connection, ctx.upload
-    plan_undo(ctx)
+    if not upload.is_bundle:  # its parts have the chunks
+        plan_undo(ctx)
     if not can_transition("undo_again", upload.status):
         # `after_commit` must not be called later for records that this undo takes back.
         chunks.change_state(connection, upload.id, ["announce"], "failed", "dropped")

@@ -9,7 +9,9 @@ from importer.sync import queries as sync_queries
 from importer.undo import log as undo_logs
 from importer.undo.log import UndoLog
 from importer.undo.missing_indexes import slowing_undo
+from importer.undo.planning import can_undo
 from importer.undo.records import RecordUndoer, UndoEntry, without
+from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 
@@ -47,6 +49,7 @@ def preview(services: Services, upload: Upload) -> Preview:
     ctx, result = UploadContext(services, upload), Preview()
     with ctx.as_step():
         undoer = RecordUndoer(ctx)
+        undone_first = _tables_of_later_parts(ctx)
         examined = _count_and_choose_logs(ctx, result)
         outcome = sync_queries.KEPT if upload.status == "undone" else sync_queries.RETIRED
         listed = sync_queries.after(ctx.connection, upload.id, 0, PREVIEWED_RECORDS, [outcome])
@@ -54,7 +57,7 @@ def preview(services: Services, upload: Upload) -> Preview:
         if upload.has_parents:
             entries, retired = _predict_groups(ctx, examined, listed, outcome, result)
         else:
-            entries, retired = _predict_rows(undoer, examined, listed, result)
+            entries, retired = _predict_rows(undoer, examined, listed, undone_first, result)
         result.exact = len(entries) + len(retired) == result.deleted + result.restored + result.reinstated
         taken_back = without(entries, result.kept)
         result.deleted_rows = sorted(entry.number for entry in taken_back if entry.is_new)
@@ -62,12 +65,25 @@ def preview(services: Services, upload: Upload) -> Preview:
         result.reinstated_records = sorted(entry.number for entry in without(retired, result.not_reinstated))
         for undo_log, _ in examined:
             result.edited_elsewhere |= undoer.edited_elsewhere(undo_log, set(result.restored_rows))
-        result.may_keep_more = bool(result.deleted_rows) and undoer.referrers.may_be_hidden
+        result.may_keep_more = bool(result.deleted_rows) and (
+            undoer.referrers.may_be_hidden or bool(undone_first)
+        )
         result.deleted -= sum(entry.is_new for entry in entries if entry.number in result.kept)
         result.restored -= sum(not entry.is_new for entry in entries if entry.number in result.kept)
         result.reinstated -= len(result.not_reinstated)
         result.index_statements = slowing_undo(ctx, result.deleted, result.restored)
     return result
+
+
+def _tables_of_later_parts(ctx: UploadContext) -> set[str]:
+    """Name the tables of the later parts of a bundle. Undo takes those back first, with their references."""
+    tables: set[str] = set()
+    for part in upload_queries.parts_of(ctx.connection, ctx.upload.bundle_id or 0):
+        if part.id > ctx.upload.id and part.records_written and can_undo(part):
+            binding = ctx.services.binding_for_upload(part)
+            tables.update(table.name for table in (binding.shape.tables if binding.shape else ()))
+            tables.update(one.through.near.table.name for one in binding.relations.values() if one.through)
+    return tables
 
 
 def _count_and_choose_logs(ctx: UploadContext, result: Preview) -> ExaminedLogs:
@@ -98,7 +114,11 @@ def _count_and_choose_logs(ctx: UploadContext, result: Preview) -> ExaminedLogs:
 
 
 def _predict_rows(
-    undoer: RecordUndoer, examined: ExaminedLogs, listed: list[sync_queries.MissingRecord], result: Preview
+    undoer: RecordUndoer,
+    examined: ExaminedLogs,
+    listed: list[sync_queries.MissingRecord],
+    undone_first: set[str],
+    result: Preview,
 ) -> tuple[list[UndoEntry], list[UndoEntry]]:
     """Note in `result` the records that would be kept. Return the examined entries: rows, then retired."""
     created: list[UndoEntry] = []
@@ -108,7 +128,11 @@ def _predict_rows(
         created += new
         updated += changed
     kept = undoer.reasons_to_keep(updated) | undoer.reasons_to_keep(created)
-    result.kept = kept | undoer.referred_to(without(created, kept), restored=without(updated, kept))
+    result.kept = kept | undoer.referred_to(
+        without(created, kept),
+        restored=without(updated, kept),
+        excused=lambda incoming: incoming.reference.table in undone_first,
+    )
     retired = undoer.retired_entries(listed)
     result.not_reinstated = undoer.reasons_to_keep(retired)
     return created + updated, retired

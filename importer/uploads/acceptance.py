@@ -24,7 +24,7 @@ from importer.text import list_names, quoted
 from importer.uploads import history
 from importer.uploads import queries as upload_queries
 from importer.uploads.lifecycle import transition
-from importer.uploads.upload import Upload
+from importer.uploads.upload import Upload, in_part
 
 NEEDS_APPROVAL = Message("It needs a second person's approval.")
 _UPLOADED_IT = Message(
@@ -93,6 +93,8 @@ def refusal_to_accept(
 
     The refusal's `field` names the option that would overrule it, if there is one.
     """
+    if upload.is_bundle:
+        return _refusal_of_parts(services, upload, allow_invalid, allow_missing)
     if reason := why_missing_is_unknown(upload):
         return Refused(reason)
     if reason := _why_invalid_rows_block(services, upload, allow_invalid):
@@ -100,6 +102,17 @@ def refusal_to_accept(
     if not allow_missing and (reason := too_many_missing(services, upload)):
         return Refused(reason, "allow_missing")
     return None
+
+
+def _refusal_of_parts(
+    services: Services, bundle: Upload, allow_invalid: bool, allow_missing: bool
+) -> Refused | None:
+    """Return the parts' refusals as one. Those that no option can overrule come first."""
+    by_option: dict[str, list[str]] = {}
+    for part in upload_queries.parts_of(services.connection, bundle.id):
+        if refusal := refusal_to_accept(services, part, allow_invalid, allow_missing):
+            by_option.setdefault(refusal.field, []).append(in_part(part.part, str(refusal)))
+    return Refused(joined(by_option[min(by_option)]), min(by_option)) if by_option else None
 
 
 def why_missing_is_unknown(upload: Upload) -> str | None:
@@ -201,6 +214,11 @@ def _feed_surprises(services: Services, upload: Upload, may_quote: bool) -> Iter
             "old values back.",
             name=quoted(newer.path),
         )
+    for table in upload_queries.parts_of(services.connection, upload.id) if upload.is_bundle else [upload]:
+        yield from (in_part(table.part, sign) for sign in _surprises_in_table(services, table, may_quote))
+
+
+def _surprises_in_table(services: Services, upload: Upload, may_quote: bool) -> Iterator[str]:
     if unknown := [quoted(column_title(upload.headers, column)) for column in upload.mapping.unknown]:
         yield counted(
             len(unknown),
@@ -215,7 +233,12 @@ def _feed_surprises(services: Services, upload: Upload, may_quote: bool) -> Iter
             yield Message("The file's encoding is a guess, so somebody should check its accented words.")
     if layout and layout.cut_off:
         yield Message("The file stops in the middle of its last row, so it may be cut off.")
-    elif layout and layout.ends_its_line is False and _previous_file_ended_its_line(services, upload):
+    elif (
+        layout
+        and layout.ends_its_line is False
+        and upload.feed
+        and _previous_file_ended_its_line(services, upload)
+    ):
         yield Message("Unlike the file before it, this one does not end its last line, so it may be cut off.")
     usual, in_this_file = upload.mapping.remembered, upload.mapping.proved
     for name, field in services.binding_for_upload(upload).fields.items():
@@ -277,6 +300,8 @@ def start_import(services: Services, upload: Upload, actor: Actor, **tuning: Any
     """
     connection = services.connection
     record_approval(services, upload, actor)
+    for part in upload_queries.parts_of(connection, upload.id) if upload.is_bundle else ():
+        start_import(services, part, actor, **tuning)
     progress: dict[str, Any] = {"done": upload.untried_rows, "goal": upload.total}
     transition(
         connection,

@@ -7,6 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from importer.bundles import planning as bundle_planning
+from importer.bundles.options import changed_readings
 from importer.db import rows as row_store
 from importer.db.column_types import storable
 from importer.errors import Conflict, Forbidden, Refused
@@ -19,15 +21,15 @@ from importer.profiles.actions import remember_accepted
 from importer.resources import permissions
 from importer.resources.context import Actor
 from importer.services import Services
-from importer.undo.planning import start_undo
+from importer.undo.planning import can_undo, start_undo
 from importer.uploads import acceptance, available_actions, revisions
 from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import refusal_to_accept, start_import
 from importer.uploads.context import UploadContext
-from importer.uploads.lifecycle import can_transition, transition
+from importer.uploads.lifecycle import transition
 from importer.uploads.parameters import describe_withdrawn_choices
-from importer.uploads.receive import LONGEST_COMMENT, check_tuning
 from importer.uploads.revisions import NOTHING_TO_CHECK, Seen, check_seen, lock_upload, record_change, restage
+from importer.uploads.submission import LONGEST_COMMENT, check_tuning
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.planning import IMPORT_KINDS, STAGING_KINDS, UNDO_KINDS, advance
@@ -55,8 +57,8 @@ def _locked_for_action(
     with services.write_transaction() as connection:
         check(current := lock_upload(connection, upload))
         yield connection, current
-    if services.load_upload(upload.id).working:
-        services.listener.wake(upload.id)
+    if services.load_upload(upload.whole_id).working:
+        services.listener.wake(upload.whole_id)
     else:  # a discard or a cancel can end an upload with no worker
         scrub_briefly(services, upload.id)
 
@@ -88,7 +90,8 @@ def accept(
         elif refusal := refusal_to_accept(services, current, allow_invalid, allow_missing):
             raise refusal
         else:
-            remember_accepted(ctx)
+            for one in upload_queries.with_parts(connection, current):
+                remember_accepted(UploadContext(services, one))
             start_import(services, current, actor, **tuned)
     if is_outdated:
         raise Conflict(revisions.CHANGED)
@@ -124,19 +127,42 @@ def choose_reading(
 
     Only a change of layout parses the file again, and that loses the edits.
     """
-    check_upload_options(services.binding_for_upload(upload), reading)
+    if not upload.is_bundle:  # each part checks its own
+        check_upload_options(services.binding_for_upload(upload), reading)
     reading = within_permission(services, upload, reading)
     reading = pin_named_profile(services, upload.resource, upload.tenant, reading)
     with _locked_for_action(services, upload, seen, "reading") as (connection, current):
-        if reading.confirmed and reading.sheet == upload.reading.sheet:
-            asked = (column for question in upload.questions for column in question.columns)
-            seen_filled = sorted({*reading.seen_filled, *upload.reading.seen_filled, *asked})
-            reading = replace(reading, seen_filled=seen_filled)
-        values: dict[str, Any] = {"reading": reading, "questions": None, "auto_accept": None}
-        if must_parse_again(current, reading):
-            values |= {"last_row": None, "batch_limit": None, "fixes": None}
-        record_change(connection, current, actor, "choose_reading")
-        restage(connection, current, None, {"phase": "read", "remember": True}, **values)
+        if current.is_bundle and (parts := upload_queries.parts_of(connection, upload.id, skipped_too=True)):
+            for part, own in changed_readings(current, parts, reading):
+                _choose_reading_of_part(services, part, actor, own)
+            current, reading = services.load_upload(upload.id), replace(reading, parts={})
+        _read_again(connection, current, actor, reading)
+
+
+def _choose_reading_of_part(
+    services: Services, part: Upload, actor: Actor, reading: UploadOptions | None
+) -> None:
+    """Stage a part again with new options, or with None skip it."""
+    if reading is None:
+        transition(services.connection, part.id, "discard", by=actor.name, revision=part.revision + 1)
+        return
+    check_upload_options(services.binding_for_upload(part), reading)
+    reading = pin_named_profile(services, part.resource, part.tenant, reading)
+    _read_again(services.connection, part, actor, reading)
+
+
+def _read_again(connection: Connection, upload: Upload, actor: Actor, reading: UploadOptions) -> None:
+    if reading.confirmed and reading.sheet == upload.reading.sheet:
+        asked = (column for question in upload.questions for column in question.columns)
+        seen_filled = sorted({*reading.seen_filled, *upload.reading.seen_filled, *asked})
+        reading = replace(reading, seen_filled=seen_filled)
+    values: dict[str, Any] = {"reading": reading, "questions": None, "auto_accept": None}
+    if upload.is_bundle:  # a part's change may have restaged it already
+        upload_queries.change(connection, upload.id, **values)
+    elif must_parse_again(upload, reading):
+        values |= {"last_row": None, "batch_limit": None, "fixes": None}
+    record_change(connection, upload, actor, "choose_reading")
+    restage(connection, upload, None, {"phase": "read", "remember": True}, **values)
 
 
 def within_permission(services: Services, upload: Upload, reading: UploadOptions) -> UploadOptions:
@@ -149,29 +175,47 @@ def within_permission(services: Services, upload: Upload, reading: UploadOptions
 
 
 def pause(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
-    with _locked_for_action(services, upload, seen, "pause") as (connection, _):
-        transition(connection, upload.id, "pause", by=actor.name)
+    with _locked_for_action(services, upload, seen, "pause") as (connection, current):
+        for one in upload_queries.with_parts(connection, current):
+            # An atomic part of a bundle cannot stop halfway, so the pause begins after it.
+            if not services.resources[one.resource].atomic and transition(
+                connection, one.id, "pause", by=actor.name
+            ):
+                _advance(services, one)
+
+
+def _advance(services: Services, upload: Upload) -> None:
+    if upload.is_bundle:
+        bundle_planning.advance(services, upload.id)
+    else:
         advance(UploadContext(services, services.load_upload(upload.id)))
 
 
 def resume(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
-    with _locked_for_action(services, upload, seen, "resume") as (connection, _):
-        transition(connection, upload.id, "resume", by=actor.name)
+    with _locked_for_action(services, upload, seen, "resume") as (connection, current):
+        for one in upload_queries.with_parts(connection, current):
+            transition(connection, one.id, "resume", by=actor.name)
 
 
 def cancel(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
     """Stop an import after its running chunks, or discard an upload that has not begun importing."""
     with _locked_for_action(services, upload, seen, "cancel", "discard") as (connection, current):
-        name = "cancel" if can_transition("cancel", current.status) else "discard"
-        transition(connection, upload.id, name, by=actor.name)
-        advance(UploadContext(services, services.load_upload(upload.id)))
+        for one in upload_queries.with_parts(connection, current):
+            if _cancel_or_discard(connection, one.id, actor):
+                _advance(services, one)
+
+
+def _cancel_or_discard(connection: Connection, upload_id: int, actor: Actor) -> bool:
+    return any(transition(connection, upload_id, name, by=actor.name) for name in ("cancel", "discard"))
 
 
 def abandon(services: Services, upload_id: int, actor: Actor) -> None:
     """Cancel or discard an upload, as its status needs, when the caller that was working on it stops."""
     with services.write_transaction() as connection:
-        if not transition(connection, upload_id, "cancel", by=actor.name):
-            transition(connection, upload_id, "discard", by=actor.name)
+        for one in upload_queries.with_parts(
+            connection, lock_upload(connection, services.load_upload(upload_id))
+        ):
+            _cancel_or_discard(connection, one.id, actor)
 
 
 def retry(
@@ -184,53 +228,56 @@ def retry(
     """Run the step that failed again, or retry the failed rows of an import that has ended."""
     tuned = check_tuning(services.binding_for_upload(upload), tuning or {})
     with _locked_for_action(services, upload, seen, "retry") as (connection, current):
-        if current.status == "undone":  # only `after_undo` is left to do
-            chunks.change_state(connection, upload.id, ["announce"], "failed", "waiting")
-            transition(connection, upload.id, "retry_undo", by=actor.name)
-            return
         # A retry writes records, so it needs approval.
-        if current.accepted_at and current.failed_step != "undo":
+        if current.accepted_at and current.failed_step != "undo" and current.status != "undone":
             acceptance.record_approval(services, current, actor)
-        upload_queries.change(connection, upload.id, **tuned)
-        chunks.change_state(
-            connection,
-            upload.id,
-            ["announce", *STAGING_KINDS, *IMPORT_KINDS, *UNDO_KINDS],
-            "failed",
-            "waiting",
-        )
-        if current.status == "failed":
-            if services.resources[upload.resource].atomic and current.failed_step == "import":
-                row_store.clear_failures(connection, upload.id)
-                upload_queries.change(connection, upload.id, failed=0)
-            transition(
-                connection,
-                upload.id,
-                available_actions.RETRIES[current.failed_step or ""],
-                by=actor.name,
-                failed_step=None,
-            )
-            return
-        retried = row_store.retry_failed(connection, upload.id)
-        transition(
-            connection,
-            upload.id,
-            "retry_rows",
-            by=actor.name,
-            failed=current.failed - retried,
-            done=current.done - retried,
-        )
+        # A part is retried if it is as the bundle is. The others were done before a part failed, or since.
+        due = [
+            one
+            for one in upload_queries.with_parts(connection, current)
+            if (one.status, one.failed_step) == (current.status, current.failed_step)
+            and available_actions.can_retry(services, one)
+        ]
+        for one in due:
+            _retry(services, one, actor, tuned)
+        if current.is_bundle:
+            upload_queries.add_up_parts(connection, upload.id)
+
+
+def _retry(services: Services, upload: Upload, actor: Actor, tuned: Mapping[str, int]) -> None:
+    connection = services.connection
+    if upload.status == "undone":  # only `after_undo` is left to do
+        chunks.change_state(connection, upload.id, ["announce"], "failed", "waiting")
+        transition(connection, upload.id, "retry_undo", by=actor.name)
+        return
+    upload_queries.change(connection, upload.id, **tuned)
+    kinds = ["announce", *STAGING_KINDS, *IMPORT_KINDS, *UNDO_KINDS]
+    chunks.change_state(connection, upload.id, kinds, "failed", "waiting")
+    if upload.status == "failed":
+        if services.resources[upload.resource].atomic and upload.failed_step == "import":
+            row_store.clear_failures(connection, upload.id)
+            upload_queries.change(connection, upload.id, failed=0)
+        name = available_actions.RETRIES[upload.failed_step or ""]
+        transition(connection, upload.id, name, by=actor.name, failed_step=None)
+        return
+    retried = row_store.retry_failed(connection, upload.id)
+    counters = {"failed": upload.failed - retried, "done": upload.done - retried}
+    transition(connection, upload.id, "retry_rows", by=actor.name, message="", **counters)
 
 
 def undo(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
     """Start undoing an import, or continue an undo that failed."""
     with _locked_for_action(services, upload, seen, "undo") as (connection, current):
+        uploads = upload_queries.with_parts(connection, current)
         if current.failed_step == "undo":
-            chunks.change_state(connection, upload.id, UNDO_KINDS, "failed", "waiting")
-            transition(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
+            for one in [one for one in uploads if one.failed_step == "undo"]:
+                chunks.change_state(connection, one.id, UNDO_KINDS, "failed", "waiting")
+                transition(connection, one.id, "retry_undo", by=actor.name, failed_step=None)
             return
         acceptance.check_may_undo_or_delete(services, current, actor)
-        start_undo(UploadContext(services, current), actor.name)
+        for one in uploads:
+            if can_undo(one) and available_actions.why_no_undo(services, one) is None:
+                start_undo(UploadContext(services, one), actor.name)
 
 
 BY_NAME: dict[str, Callable[..., None]] = {

@@ -12,6 +12,7 @@ from importer.resources.permissions import Action
 from importer.services import Services
 from importer.undo.planning import after_undo_failed, can_undo
 from importer.uploads import history
+from importer.uploads import queries as upload_queries
 from importer.uploads.lifecycle import TRANSITIONS, can_transition
 from importer.uploads.upload import Upload
 from importer.worker import chunks
@@ -61,6 +62,8 @@ _STATUS_SENTENCES = {
     "undoing": Message("The import is being undone."),
     "undone": Message("The import has been undone."),
 }
+_NOTHING_TO_UNDO = Message("There is nothing to undo: this upload created and changed no record.")
+_WITH_ITS_BUNDLE = Message("This is a part of a bundle. Do that to the whole bundle.")
 _IN_ONE_STEP = Message("This import goes in as one step, and that cannot be interrupted.")
 
 
@@ -77,6 +80,13 @@ def available_now(services: Services, upload: Upload) -> set[str]:
 
     Each action checks this. A page's buttons come from `offered_to`.
     """
+    if upload.bundle_id:  # all else is done to the whole bundle
+        statuses = (upload.status, services.load_upload(upload.bundle_id).status)
+        return (
+            {"reading"}
+            if all(can_transition("restage", one) for one in statuses) and not upload.damaged
+            else set()
+        )
     status, resource = upload.status, services.resources[upload.resource]
     blocks_writers = resource.atomic and not services.backend.allows_concurrent_writers
     has_rows = upload.purged_at is None
@@ -89,7 +99,7 @@ def available_now(services: Services, upload: Upload) -> set[str]:
         "pause": can_transition("pause", status) and not resource.atomic,
         "resume": can_transition("resume", status),
         "cancel": can_transition("cancel", status) and not blocks_writers,
-        "retry": has_rows and _can_retry(services, upload),
+        "retry": has_rows and can_retry(services, upload),
         "undo": can_undo(upload) and why_no_undo(services, upload) is None,
         "delete": has_rows and not upload.working,
     }
@@ -123,9 +133,17 @@ def _permissions_for(upload: Upload, action: str) -> tuple[Action, ...]:
     return _PERMISSIONS[action]
 
 
-def _can_retry(services: Services, upload: Upload) -> bool:
+def can_retry(services: Services, upload: Upload) -> bool:
+    """Say whether a step of the upload, or any of its rows, has failed and can be tried again."""
     if is_too_late_to_retry(services.connection, upload):
         return False
+    if upload.is_bundle and (parts := upload_queries.parts_of(services.connection, upload.id)):
+        # Every part that a failure stopped must go on, or the bundle would stop at it again.
+        enough = all if upload.status == "failed" else any
+        as_bundle = [
+            part for part in parts if (part.status, part.failed_step) == (upload.status, upload.failed_step)
+        ]
+        return enough(can_retry(services, part) for part in as_bundle)
     if upload.status == "failed":
         return upload.failed_step in RETRIES
     if upload.status == "undone":
@@ -139,7 +157,11 @@ def _can_retry(services: Services, upload: Upload) -> bool:
 def why_no_undo(services: Services, upload: Upload) -> str | None:
     """Return the reason that an ended import cannot be undone, or None if it can."""
     binding = services.binding_for_upload(upload)
-    if binding.shape is None:
+    if upload.is_bundle and not upload.purged_at:
+        parts = upload_queries.parts_of(services.connection, upload.id)
+        reasons = [why_no_undo(services, part) for part in parts if part.records_written]
+        return (reasons[0] if all(reasons) else None) if reasons else _NOTHING_TO_UNDO
+    if binding.shape is None and not upload.is_bundle:
         return Message("This import cannot be undone: its rows went to the application's own handler.")
     if upload.deleted_by is not None:
         return Message(
@@ -151,12 +173,12 @@ def why_no_undo(services: Services, upload: Upload) -> str | None:
         )
     if upload.damaged:
         return upload.why_unreadable
-    if not (binding.shape.primary_key or binding.key):
+    if binding.shape and not (binding.shape.primary_key or binding.key):
         return Message(
             "This import cannot be undone: its table has no key by which to find the records again."
         )
     if not upload.records_written:
-        return Message("There is nothing to undo: this upload created and changed no record.")
+        return _NOTHING_TO_UNDO
     return None
 
 
@@ -167,6 +189,8 @@ def require(services: Services, upload: Upload, *actions: str) -> None:
     """
     if not available_now(services, upload).isdisjoint(actions):
         return
+    if upload.bundle_id and "reading" not in actions:
+        raise ActionUnavailable(_WITH_ITS_BUNDLE, upload.status)
     if "undo" in actions and can_undo(upload) and (reason := why_no_undo(services, upload)):
         raise ActionUnavailable(reason, upload.status)
     raise ActionUnavailable(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, event
 
@@ -23,7 +23,11 @@ from importer.source_ids.links import SourceLinks
 from importer.source_ids.lookups import related_records
 from importer.sync.retirement import Retirement, corrects_a_sync
 from importer.targets.target import Target
+from importer.uploads import queries as upload_queries
 from importer.uploads.upload import Upload
+
+if TYPE_CHECKING:
+    from importer.bundles.earlier_parts import EarlierParts
 
 BATCH_ROWS = 5000
 
@@ -61,6 +65,7 @@ class UploadContext:
         self.derived_fields: set[str] = set()
         # The stored fingerprint that this job has found to be its own, which spares it asking for each chunk.
         self.matched_fingerprint: dict[str, Any] | None = None
+        self.earlier_parts: EarlierParts | None = None  # kept by `pipeline.transform.earlier_parts_of`
         self._lookup_rules: dict[str, TableRules] = {}
 
     @property
@@ -201,6 +206,12 @@ class UploadContext:
             for name in self.supplied_fields
             if self.resource.transform or not is_built_in(type(self.binding.field(name)))
         ]
+
+    @property
+    def is_in_atomic_bundle(self) -> bool:
+        """Say whether the upload is a part of a bundle that is imported in one transaction."""
+        bundle = upload_queries.find(self.connection, self.upload.bundle_id or 0)
+        return bundle is not None and self.services.resources[bundle.resource].atomic
 
     @property
     def batch_rows(self) -> int:

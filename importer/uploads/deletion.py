@@ -15,6 +15,7 @@ from importer.db.backends import backend_of
 from importer.db.column_types import dump_message, storable
 from importer.errors import Conflict
 from importer.i18n.messages import Message, joined
+from importer.mapping.options import UploadOptions
 from importer.privacy.scrub import scrub_due
 from importer.resources.context import Actor
 from importer.services import Services
@@ -62,11 +63,17 @@ def purge(
 
 def remove(services: Services, upload: Upload, actor: Actor) -> None:
     """Delete the file and rows now. An upload in review is discarded first, and a paused import cancelled."""
+    if upload.bundle_id:
+        available_actions.require(services, upload, "delete")
     with services.write_transaction() as connection:
         upload = lock_upload(connection, upload)
         if upload.accepted_at:
             acceptance.check_may_undo_or_delete(services, upload, actor)
-        if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
+        hooks = (
+            chunks.exist(connection, one.id, ["running"], ["announce"])
+            for one in upload_queries.with_parts(connection, upload)
+        )
+        if upload.working or any(hooks):
             raise Conflict(
                 joined([available_actions.why_unavailable(connection, upload, "delete"), _STILL_AT_WORK])
             )
@@ -83,6 +90,8 @@ def _mark_deleted(services: Services, upload: Upload, message: str, deleted_by: 
     if upload.purged_at:
         return
     connection = services.connection
+    for part in upload_queries.parts_of(connection, upload.id, skipped_too=True):
+        _mark_deleted(services, part, message, deleted_by)
     for name in ("discard", "cancel"):
         lifecycle.transition(connection, upload.id, name, by=deleted_by, message=message)
     lifecycle.transition(connection, upload.id, "finish_cancelling", message=message)
@@ -90,7 +99,7 @@ def _mark_deleted(services: Services, upload: Upload, message: str, deleted_by: 
     cleared: dict[str, Any] = {
         "tally": replace(upload.tally, groups=[], columns={}, kept_parents=[]),
         "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
-        "reading": None,
+        "reading": UploadOptions(skip_part=upload.reading.skip_part) if upload.is_bundle else None,
         "mapping": replace(upload.mapping, translations={}, fixed={}, offered_fixed={}),
         "questions": None,
         "notices": None,
@@ -107,6 +116,9 @@ def _mark_deleted(services: Services, upload: Upload, message: str, deleted_by: 
 
 def _delete_rows_and_file(services: Services, upload_id: int, stopping: Callable[[], bool]) -> bool:
     """Delete the upload's stored data in short transactions. Return False if `stopping` cut that short."""
+    for part in upload_queries.parts_of(services.connection, upload_id, skipped_too=True):
+        if not _delete_rows_and_file(services, part.id, stopping):
+            return False
     while not stopping():
         with services.write_transaction() as connection:
             if not retention.delete_batch(connection, upload_id, retention.ALL_PARTS):

@@ -99,13 +99,16 @@ def transition(
     )
     if not result.rowcount:
         return False
-    resource = connection.execute(select(uploads.c.resource).where(uploads.c.id == upload_id)).scalar_one()
+    resource, bundle_id = connection.execute(
+        select(uploads.c.resource, uploads.c.bundle_id).where(uploads.c.id == upload_id)
+    ).one()
     history.add(connection, upload_id, name, by=by, status=target, detail=message)
     if target in WORKING and not set(sources).isdisjoint(
         ENDED
     ):  # it will be scrubbed anew when it ends again
         connection.execute(scrubs.delete().filter_by(upload_id=upload_id))
-    connection.info.get(STATUS_CHANGES_KEY, []).append(
-        StatusChange(upload_id, resource, target, message, name)
-    )
+    if bundle_id is None:  # a bundle is announced as one upload
+        connection.info.get(STATUS_CHANGES_KEY, []).append(
+            StatusChange(upload_id, resource, target, message, name)
+        )
     return True

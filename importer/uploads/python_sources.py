@@ -20,7 +20,8 @@ from importer.i18n.messages import Message
 from importer.mapping.option_parsing import parse_text
 from importer.resources.binding import Binding
 from importer.services import Services
-from importer.uploads.receive import Submission, receive
+from importer.uploads.receive import receive
+from importer.uploads.submission import Submission
 from importer.uploads.upload import Upload
 
 Source = str | os.PathLike[str] | bytes | BinaryIO | Iterable[Mapping[str, Any]]

@@ -17,7 +17,7 @@ from importer.db.tables import history, uploads
 from importer.mapping.options import ColumnMapping, UploadOptions
 from importer.resources.context import Actor
 from importer.text import without_accents
-from importer.uploads.upload import DAMAGED, ReviewChoices, Tally, Upload
+from importer.uploads.upload import DAMAGED, OUTCOMES, ReviewChoices, Tally, Upload
 
 LARGEST_ID = 2**31 - 1
 # The value of a JSON column that is NULL or unreadable. For `layout` and `declaration` it is None.
@@ -39,6 +39,12 @@ _UNVERSIONED: dict[str, Callable[[Any], Any]] = {
 
 Condition = ColumnElement[bool]
 
+IS_NO_PART = uploads.c.bundle_id.is_(None)
+_ADDED_UP = (
+    *OUTCOMES,
+    *("removed", "retired", "spared", "deleted", "restored", "kept"),
+    *(f"parents_{name}" for name in ("created", "updated", "deleted", "restored", "kept")),
+)
 _MOST_FACET_VALUES = 50
 # A worker runs these several times for each chunk, and building a statement takes longer than running it.
 _READ_ONE = uploads.select().where(uploads.c.id == bindparam("wanted"))
@@ -146,6 +152,31 @@ def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bo
     return bool(
         connection.execute(statement.values(moved_at=backend_of(connection).moment(), **values)).rowcount
     )
+
+
+def parts_of(connection: Connection, bundle_id: int, *, skipped_too: bool = False) -> list[Upload]:
+    """List the uploads of a bundle's parts, in import order. Any other upload has none."""
+    query = uploads.select().filter_by(bundle_id=bundle_id).order_by(uploads.c.id)
+    parts = [_from_row(dict(stored)) for stored in connection.execute(query).mappings()]
+    if skipped_too or not any(part.display_status == "discarded" for part in parts):
+        return parts
+    bundle = find(connection, bundle_id)
+    return [part for part in parts if not (bundle and part.part in bundle.reading.skip_part)]
+
+
+def with_parts(connection: Connection, upload: Upload) -> list[Upload]:
+    """List the uploads that an action applies to: a bundle's parts, and then the upload itself."""
+    return [*(parts_of(connection, upload.id) if upload.is_bundle else ()), upload]
+
+
+def add_up_parts(connection: Connection, bundle_id: int) -> None:
+    """Give a bundle's upload the sums of its parts' figures. The caller holds its row lock."""
+    parts = parts_of(connection, bundle_id)
+    counters = {name: sum(getattr(part, name) for part in parts) for name in _ADDED_UP}
+    # A part that an undo has nothing to do for still has the progress of its import.
+    in_step = [part for part in parts if part.status in ("undoing", "undone")] or parts
+    progress = {name: sum(getattr(part, name) for part in in_step) for name in ("done", "goal")}
+    change(connection, bundle_id, tally=Tally.sum_of([part.tally for part in parts]), **counters, **progress)
 
 
 def increased(counter: str, amount: int) -> ColumnElement[int]:

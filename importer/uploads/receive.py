@@ -2,34 +2,24 @@
 
 import hashlib
 import io
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from importer.db import tagged_json
-from importer.db.column_types import storable
+from importer.bundles.parts import check_parts
+from importer.bundles.sheets import read_sheets
 from importer.errors import Conflict, Refused, TooLarge
-from importer.formats import Unreadable, check_format, too_large
-from importer.i18n.messages import Message, joined
-from importer.mapping.opening import NO_ROWS, TableOpener, pin_named_profile
-from importer.mapping.option_parsing import check_upload_options, parse_text, parse_whole_number
-from importer.mapping.options import UploadOptions
-from importer.profiles.matching import pinned_profiles
-from importer.resources import permissions
-from importer.resources.binding import Binding
+from importer.formats import Layout, Unreadable, check_format, too_large
+from importer.i18n.messages import Message
+from importer.mapping.opening import NO_ROWS, TableOpener
 from importer.resources.context import Actor
-from importer.resources.resource import TUNING_LIMITS
 from importer.services import Services
 from importer.uploads import files, lifecycle
 from importer.uploads import queries as upload_queries
-from importer.uploads.parameters import labels_of, resolve_params
-from importer.uploads.upload import ReviewChoices, Upload
+from importer.uploads.submission import Submission, check_submission, upload_columns
+from importer.uploads.upload import Upload
 from importer.worker import chunks
-
-LONGEST_COMMENT = 2000
 
 
 def check_resource(services: Services, name: str, actor: Actor | None = None) -> None:
@@ -42,65 +32,6 @@ def check_resource(services: Services, name: str, actor: Actor | None = None) ->
             ),
             "resource_type",
         )
-
-
-def check_mode(binding: Binding, mode: str | None, sync: bool = False) -> str:
-    """Return the upload's mode: `mode`, or the resource's default. Refuse a mode or sync that it lacks."""
-    modes = binding.resource.modes
-    if sync and not binding.missing:
-        message = Message(
-            "{label} cannot be synced: it does not say what becomes of missing records.",
-            label=binding.resource.label,
-        )
-        raise Refused(message, "sync")
-    if sync and mode == "create":
-        raise Refused(Message("A sync updates records, so it cannot be in create mode."), "sync")
-    if mode and mode not in modes:
-        raise Refused(
-            Message(
-                "{label} has no mode {mode}. Choose {modes}.",
-                label=binding.resource.label,
-                mode=repr(mode),
-                modes=joined(modes, " or "),
-            ),
-            "mode",
-        )
-    if sync:
-        return mode or ("upsert" if "upsert" in modes else "update")
-    return mode or modes[0]
-
-
-def check_tuning(binding: Binding, tuning: Mapping[str, Any]) -> dict[str, int]:
-    """Parse an upload's chunk size, concurrency and attempts. Concurrency may be lowered, never raised."""
-    checked = {}
-    for name, most in TUNING_LIMITS.items():
-        if tuning.get(name) not in (None, ""):
-            checked[name] = parse_whole_number(tuning[name], name, most)
-    if "concurrency" in checked:
-        checked["concurrency"] = min(checked["concurrency"], binding.resource.concurrency)
-    return checked
-
-
-@dataclass
-class Submission:
-    """Everything that arrives with a file: who sent it, by which channel, and with which options."""
-
-    resource: str
-    actor: Actor
-    filename: str
-    channel: str  # page, api, command, python or feed; only on a page is there somebody to ask
-    comment: str = ""
-    mode: str | None = None
-    params: Mapping[str, str] = field(default_factory=dict)
-    reading: UploadOptions = field(default_factory=UploadOptions)
-    tuning: Mapping[str, Any] = field(default_factory=dict)
-    auto_accept: str | None = None  # "clean" accepts a file with no invalid row, "partial" any
-    parent_id: int | None = None  # the upload whose rows this file corrects
-    sync: bool = False
-    feed: str | None = None
-    feed_path: str | None = None
-    feed_modified: float | None = None
-    language: str = ""
 
 
 class StorageHooks:
@@ -120,16 +51,21 @@ def receive(
     services: Services, submission: Submission, file: BinaryIO, hooks: StorageHooks | None = None
 ) -> Upload:
     """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
-    submission, hooks = _check_submission(services, submission), hooks or StorageHooks()
-    columns = _upload_columns(services, submission)
-    columns["file_size"] = _check_file(services, submission, file)
+    submission, hooks = check_submission(services, submission), hooks or StorageHooks()
+    columns = upload_columns(services, submission)
+    check_parts(services, submission)
+    columns["file_size"] = _check_size(services, file)
+    if columns["is_bundle"]:
+        columns["layout"] = _check_sheets(services, file)
+    else:
+        _check_table(services, submission, file)
     file.seek(0)
     columns["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     with services.write_transaction() as connection:
         hooks.in_each_transaction(connection)
         upload_id = upload_queries.create(connection, **columns)
         lifecycle.transition(connection, upload_id, "receive", by=submission.actor.name)
-    _store(services, upload_id, file, hooks)
+    _store(services, upload_id, file, hooks, has_rows=not columns["is_bundle"])
     upload = services.load_upload(upload_id)
     services.listener.wake(upload_id)
     return upload
@@ -139,7 +75,7 @@ def record_refused_file(
     services: Services, submission: Submission, size: int, reason: str, hooks: StorageHooks
 ) -> Upload:
     """Record a refused file as a failed upload, for a feed, where nobody is present to read a refusal."""
-    columns = _upload_columns(services, _check_submission(services, submission))
+    columns = upload_columns(services, check_submission(services, submission))
     with services.write_transaction() as connection:
         hooks.in_each_transaction(connection)
         upload_id = upload_queries.create(connection, **columns, file_size=size, file_hash="")
@@ -148,104 +84,30 @@ def record_refused_file(
     return services.load_upload(upload_id)
 
 
-def _check_submission(services: Services, submission: Submission) -> Submission:
-    """Refuse bad options, and return the submission with its profile applied."""
-    check_permissions(services, submission)
-    if len(submission.comment) > LONGEST_COMMENT:
-        raise Refused(
-            Message("The comment is too long. Keep it to {most:,} characters.", most=LONGEST_COMMENT),
-            "comment",
-        )
-    parse_text(f"{submission.actor.id}{submission.actor.tenant}", "The actor or tenant")
-    check_upload_options(
-        services.binding_for_actor(submission.resource, submission.actor), submission.reading
-    )
-    return _apply_profile(services, submission)
+def _check_size(services: Services, file: BinaryIO) -> int:
+    """Refuse a file that is too large, and return its size."""
+    limits = services.settings.limits
+    if (size := file.seek(0, io.SEEK_END)) > limits.file_bytes:
+        raise TooLarge(str(too_large(limits)), "file")
+    return size
 
 
-def check_permissions(services: Services, submission: Submission) -> None:
-    """Raise Forbidden if the submission asks for more than its actor may do.
-
-    A feed does what its declaration says. A command is checked only if it was given roles, because whoever
-    runs it holds the database's password.
-    """
-    if submission.channel == "feed" or (submission.channel == "command" and not submission.actor.roles):
-        return
-    asked: dict[permissions.Action, object] = {
-        "upload": True,
-        "accept": submission.auto_accept,
-        "profiles": submission.reading.save_profile,
-    }
-    for action in filter(asked.get, asked):
-        permissions.require(submission.actor, action, services.resources[submission.resource])
+def _check_sheets(services: Services, file: BinaryIO) -> Layout:
+    """Refuse a bundle's file unless it has sheets, and return the layout that lists them."""
+    try:
+        return read_sheets(file, services.settings.limits)
+    except Unreadable as error:
+        raise Refused(str(error), "file") from None
 
 
-def _upload_columns(services: Services, submission: Submission) -> dict[str, Any]:
-    """Build the new upload's column values, except for the file's size and hash."""
-    binding, actor = services.binding_for_actor(submission.resource, submission.actor), submission.actor
-    chosen = {
-        "mode": check_mode(binding, submission.mode, submission.sync),
-        "choices": _choices(services, submission),
-        **check_tuning(binding, submission.tuning),
-    }
-    params = resolve_params(services, binding, actor, submission.params)
-    copied = ("resource", "channel", "auto_accept", "parent_id", "feed", "feed_path", "feed_modified")
-    return chosen | {
-        **{name: getattr(submission, name) for name in copied},
-        "filename": storable(submission.filename.replace("\\", "/").rpartition("/")[2][-200:]) or "upload",
-        "comment": storable(submission.comment.strip()),
-        "owner_id": str(actor.id),
-        "owner_name": storable(actor.name),
-        "tenant": upload_queries.tenant_text(actor),
-        "actor": actor,
-        "params": tagged_json.dump(params),
-        "param_texts": dict(submission.params),
-        "param_labels": labels_of(
-            binding, services.host_context(submission.resource, actor, params), submission.params
-        ),
-        "reading": submission.reading,
-    }
-
-
-def _choices(services: Services, submission: Submission) -> ReviewChoices:
-    """Return the upload's first Review choices.
-
-    Corrected rows inherit those of their original upload, so that a blank that cleared a value there still
-    does.
-    """
-    if submission.parent_id is None:
-        return ReviewChoices(sync=submission.sync, language=submission.language)
-    original, binding = (
-        services.load_upload(submission.parent_id).choices,
-        services.binding_for_actor(submission.resource, submission.actor),
-    )
-    clears = [name for name in original.blanks_clear if name in binding.fields and binding.can_clear(name)]
-    return replace(original, blanks_clear=clears, sync=False, language=submission.language)
-
-
-def _apply_profile(services: Services, submission: Submission) -> Submission:
-    reading = pin_named_profile(
-        services, submission.resource, upload_queries.tenant_text(submission.actor), submission.reading
-    )
-    profile_mode = next((profile.mode for profile in pinned_profiles(reading)), None)
-    # Left from its first file, when there was nothing to update.
-    if submission.sync and profile_mode == "create":
-        profile_mode = None
-    return replace(submission, reading=reading, mode=submission.mode or profile_mode)
-
-
-def _check_file(services: Services, submission: Submission, file: BinaryIO) -> int:
-    """Refuse a file that is too large, unreadable or empty, and return its size.
+def _check_table(services: Services, submission: Submission, file: BinaryIO) -> None:
+    """Refuse a file that is unreadable or empty.
 
     A file that another reading option might make readable is let through, for staging to ask about.
     """
-    limits = services.settings.limits
-    size = file.seek(0, io.SEEK_END)
-    if size > limits.file_bytes:
-        raise TooLarge(str(too_large(limits)), "file")
     try:
         file.seek(0)
-        check_format(file, limits)
+        check_format(file, services.settings.limits)
         opener = TableOpener(
             services, submission.resource, submission.actor, submission.channel, submission.reading
         )
@@ -260,11 +122,12 @@ def _check_file(services: Services, submission: Submission, file: BinaryIO) -> i
     except Unreadable as error:
         if error.option is None:
             raise Refused(str(error), "file") from None
-    return size
 
 
-def _store(services: Services, upload_id: int, file: BinaryIO, hooks: StorageHooks) -> None:
-    """Store the file, one part in each transaction, and add the chunk that stages it."""
+def _store(
+    services: Services, upload_id: int, file: BinaryIO, hooks: StorageHooks, *, has_rows: bool
+) -> None:
+    """Store the file, one part in each transaction, and add the chunk that stages its rows."""
     file.seek(0)
     for position, content in enumerate(iter(partial(file.read, files.PART_BYTES), b"")):
         with services.write_transaction() as connection:
@@ -276,4 +139,5 @@ def _store(services: Services, upload_id: int, file: BinaryIO, hooks: StorageHoo
         hooks.in_each_transaction(connection)
         if lifecycle.transition(connection, upload_id, "store"):
             hooks.on_stored(connection)
-            chunks.add(connection, upload_id, "stage", [(0, 0, {"revision": 0, "phase": "read"})])
+            if has_rows:
+                chunks.add(connection, upload_id, "stage", [(0, 0, {"revision": 0, "phase": "read"})])

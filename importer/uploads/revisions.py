@@ -19,7 +19,7 @@ from importer.uploads import history
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import transition
-from importer.uploads.upload import Upload
+from importer.uploads.upload import Upload, in_part
 from importer.worker import chunks
 
 CHANGED = Message(
@@ -56,6 +56,8 @@ class ChangedSinceSeen(Conflict):
 
 def lock_upload(connection: Connection, upload: Upload) -> Upload:
     """Lock the upload's row and return its current state, or raise Conflict if it is gone."""
+    if upload.bundle_id:  # a bundle is always locked before its parts
+        upload_queries.find(connection, upload.bundle_id, lock=True)
     current = upload_queries.find(connection, upload.id, lock=True)
     if current is None:
         raise Conflict(DELETED)
@@ -90,6 +92,11 @@ def record_change(
     """Add a person's change to the history. Call this with the upload locked, before making the change."""
     change: dict[str, Any] = {"actor_id": str(actor.id), "revision": upload.revision + 1}
     history.add(connection, upload.id, action, by=actor.name, detail=detail, **change)
+    if bundle := upload_queries.find(connection, upload.bundle_id or 0):
+        record_change(
+            connection, bundle, actor, action, in_part(upload.part, detail) if detail else upload.part or ""
+        )
+        upload_queries.change(connection, bundle.id, revision=bundle.revision + 1, auto_accept=None)
 
 
 def restage(connection: Connection, upload: Upload, by: str | None, task: Checkpoint, **values: Any) -> None:
@@ -99,7 +106,10 @@ def restage(connection: Connection, upload: Upload, by: str | None, task: Checkp
     transition(
         connection, upload.id, "reconsider" if upload.status == "accepted" else "restage", by=by, **values
     )
-    chunks.add(connection, upload.id, "stage", [(0, 0, {**task, "revision": revision})])
+    if not upload.is_bundle:
+        chunks.add(connection, upload.id, "stage", [(0, 0, {**task, "revision": revision})])
+    if upload.bundle_id:
+        transition(connection, upload.bundle_id, "restage", done=0)
 
 
 def current_fingerprint(ctx: UploadContext) -> dict[str, Any]:
@@ -187,8 +197,16 @@ def verdicts_still_hold(ctx: UploadContext) -> bool:
     )
 
 
+def _part_contexts(ctx: UploadContext) -> list[UploadContext]:
+    return [
+        UploadContext(ctx.services, part) for part in upload_queries.parts_of(ctx.connection, ctx.upload.id)
+    ]
+
+
 def needs_new_review(ctx: UploadContext) -> bool:
     """Say whether the resource or its table has changed in a way that calls for another Review."""
+    if ctx.upload.is_bundle:
+        return any(map(needs_new_review, _part_contexts(ctx)))
     return not (verdicts_still_hold(ctx) if ctx.upload.declaration else values_still_hold(ctx))
 
 
@@ -198,6 +216,8 @@ def was_already_revalidated(ctx: UploadContext) -> bool:
     Web processes and workers may run different code until both are restarted. Validating again and again
     would never make them agree.
     """
+    if ctx.upload.is_bundle:
+        return all(map(was_already_revalidated, filter(needs_new_review, _part_contexts(ctx))))
     return bool((ctx.upload.declaration or {}).get("doubted") == current_fingerprint(ctx)["verdicts"])
 
 
@@ -207,6 +227,11 @@ def return_to_review(ctx: UploadContext, connection: Connection, by: str | None)
     The caller holds the upload's row lock, and no record has been written yet.
     """
     upload, modes = ctx.upload, ctx.resource.modes
+    if upload.is_bundle:
+        restage(connection, upload, by, {"phase": "read"}, accepted_at=None)
+        for part in _part_contexts(ctx):
+            return_to_review(part, connection, by)
+        return
     doubted = {"doubted": current_fingerprint(ctx)["verdicts"]}
     restage(
         connection,

@@ -1,10 +1,12 @@
 """Summarise an upload in words and figures, for the pages, the API and the command line."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from importer.formats import read_as
 from importer.i18n.messages import Message, counted, joined
+from importer.mapping.option_parsing import REPEATABLE_OPTIONS
 from importer.mapping.options import UNUSED, Question, column_title
 from importer.mapping.row_rules import why_left_out
 from importer.privacy.summaries import for_summary
@@ -12,7 +14,7 @@ from importer.review.rows import describe_problem
 from importer.services import Services
 from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import why_it_waits
-from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
+from importer.uploads.upload import OUTCOMES, VERDICTS, Upload, in_part
 
 _STATUS_MESSAGES = {
     "pending": Message("Waiting for the file."),
@@ -51,6 +53,7 @@ _ANSWER_ARGUMENTS = {
     "hidden_rows": "skip|keep",
     "two_digit_years": "past|future",
     "profile": "NAME",
+    "skip_part": "NAME",
     "split": "COLUMN=PATTERN",
     "join": "FIELD=PATTERN",
     "fill_down": "COLUMN",
@@ -180,6 +183,10 @@ def _with_how_to_answer(question: Question, channel: str) -> str:
         argument = f"COLUMN={question.field}"
     if channel in ("page", "feed"):  # neither has flags
         return question.message
+    if option == "skip_part":
+        return joined([question.message, _how_to_find_part(question.field, channel)])
+    if question.part and option in (*REPEATABLE_OPTIONS, "sheet", "header_row"):
+        argument = f"{question.part}{'=' if option == 'sheet' else ':'}{argument}"
     if channel == "command":
         hint = Message(
             "Settle it with --{flag} {argument}.", flag=option.replace("_", "-"), argument=argument
@@ -189,9 +196,15 @@ def _with_how_to_answer(question: Question, channel: str) -> str:
     return joined([question.message, hint])
 
 
+def _how_to_find_part(part: str, channel: str) -> str:
+    if channel == "command":
+        return Message("Settle it with --sheet {part}=SHEET, or --skip-part {part}.", part=part)
+    return Message("Settle it with the parameter sheet: {part}=SHEET, or skip_part: {part}.", part=part)
+
+
 def how_it_was_read(upload: Upload) -> str:
     layout = upload.layout
-    if layout is None:
+    if layout is None or upload.is_bundle:
         return ""
     way = read_as(layout)
     if layout.headerless:
@@ -221,8 +234,10 @@ def notices(services: Services, upload: Upload) -> list[str]:
     messages = list(upload.notices)
     if upload.choices.sync and upload.is_corrections:
         messages.append(Message("These are corrected rows of an earlier file, so no record is retired."))
-    if upload.status == "staged" and (
-        earlier := upload_queries.earlier_import_of(services.connection, upload)
+    if (
+        upload.status == "staged"
+        and not upload.part
+        and (earlier := upload_queries.earlier_import_of(services.connection, upload))
     ):
         when = earlier.accepted_at or earlier.created_at
         messages.insert(
@@ -253,6 +268,35 @@ def warnings(services: Services, upload: Upload) -> list[dict[str, Any]]:
 
 def summary(services: Services, upload: Upload, channel: str) -> dict[str, Any]:
     """Build the upload's summary, which the API, the commands and `Importer.summary` all return."""
+    own: dict[str, Any] = _own_summary(services, upload, channel) | {
+        "bundle_id": upload.bundle_id,
+        "parts": None,
+    }
+    if not upload.is_bundle:
+        return own
+    parts = {
+        part.part: summary(services, part, channel)
+        for part in upload_queries.parts_of(services.connection, upload.id)
+    }
+    counts = Counter(dict.fromkeys(own["counts"], 0))
+    for part in parts.values():
+        counts.update(part["counts"])
+    return own | {
+        "parts": parts,
+        "counts": dict(counts),
+        "notices": [
+            *own["notices"],
+            *(in_part(name, text) for name in parts for text in parts[name]["notices"]),
+        ],
+        "warnings": [
+            warning | {"message": in_part(name, warning["message"])}
+            for name in parts
+            for warning in parts[name]["warnings"]
+        ],
+    }
+
+
+def _own_summary(services: Services, upload: Upload, channel: str) -> dict[str, Any]:
     upload = for_summary(services, upload)
     is_declared = upload.resource in services.resources
     return {

@@ -25,6 +25,11 @@ DAMAGED = Message(
 )
 
 
+def in_part(part: str | None, message: str) -> str:
+    """Return a message about a part of a bundle, with the part's name in front."""
+    return Message("{name}: {value}", name=part, value=message) if part else message
+
+
 @dataclass
 class ReviewChoices:
     """What the admin decided in Review about the file as a whole."""
@@ -110,6 +115,22 @@ class Tally:
     left_out_by: dict[str, int] = field(
         default_factory=dict
     )  # the rows that rules left out, by `Ruling.name`
+
+    @classmethod
+    def sum_of(cls, tallies: Sequence["Tally"]) -> "Tally":
+        """Add up the counts of a bundle's parts. What names a row or a field stays with the part."""
+        total = cls(edited=sum(tally.edited for tally in tallies))
+        for tally in tallies:
+            for name, count in tally.verdicts.items():
+                total.verdicts[name] = total.verdicts.get(name, 0) + count
+            for name in tally.buckets:
+                total.buckets[name] = [total.count(name) + tally.count(name), 0, 0]
+        if syncs := [tally.missing for tally in tallies if tally.missing]:
+            found, among = sum(sync.found for sync in syncs), sum(sync.among for sync in syncs)
+            total.missing = MissingCounts(found, among, sum(sync.keyless for sync in syncs), None)
+            total.missing.deletes = any(sync.deletes and sync.found for sync in syncs)
+            total.missing.is_sync = any(sync.is_sync for sync in syncs)
+        return total
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
@@ -197,12 +218,18 @@ class Upload:
     feed_modified: float | None
     returned: str | None  # why an approver sent it back
     deleted_by: str | None
-    # Set in a part of a bundle. See `bundles.parts`.
+    is_bundle: bool  # its rows are in the uploads of its parts, and its figures are their sums
+    # Set in a part of a bundle.
     bundle_id: int | None
     part: str | None
     earlier_revisions: int | None
     removed: int = 0  # the rows whose record was retired or deleted by a `remove_when` rule
     why_unreadable: str = ""  # set if a stored document could not be read; that attribute is then blank
+
+    @property
+    def whole_id(self) -> int:
+        """Return the id of the upload that holds the file and is acted on: its bundle's, or its own."""
+        return self.bundle_id or self.id
 
     @property
     def damaged(self) -> bool:
@@ -253,7 +280,8 @@ class Upload:
     @property
     def outcomes(self) -> tuple[str, ...]:
         """List the outcomes that this upload's rows can have."""
-        return (*OUTCOMES[:3], "removed", *OUTCOMES[3:]) if self.mapping.remove_when else OUTCOMES
+        removes = self.mapping.remove_when or self.tally.count("remove")  # a bundle's rules are in its parts
+        return (*OUTCOMES[:3], "removed", *OUTCOMES[3:]) if removes else OUTCOMES
 
     @property
     def records_written(self) -> int:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlalchemy import Text, and_, cast, false, or_, select, true
 
+from importer.bundles.declaration import Bundle
 from importer.db import documents
 from importer.db.tables import uploads
 from importer.errors import SetupError
@@ -29,7 +30,27 @@ def visible_to(services: Services, actor: Actor, resources: Collection[str], *am
     candidates = and_(uploads.c.tenant == tenant_text(actor), owned, *among)
     varying = [name for name in resources if callable(services.resources[name].fields)]
     usable = (_with_usable_fields(services, actor, name, candidates) for name in varying)
-    return and_(candidates, or_(uploads.c.resource.in_(sorted({*resources} - {*varying})), *usable))
+    fixed = uploads.c.resource.in_(sorted({*resources} - {*varying}))
+    return and_(candidates, or_(fixed, *usable), *_without_hidden_parts(services, actor, varying, candidates))
+
+
+def _without_hidden_parts(
+    services: Services, actor: Actor, varying: Collection[str], candidates: Condition
+) -> list[Condition]:
+    """Leave out the bundles that have a part with a field that the actor lacks."""
+    in_bundles = {
+        name for one in services.resources.values() if isinstance(one, Bundle) for name in one.parts.values()
+    }
+    is_part = uploads.c.bundle_id.in_(
+        select(uploads.c.id).where(candidates, uploads.c.is_bundle).correlate(None)
+    )
+    hidden = [
+        (uploads.c.resource == name) & ~_with_usable_fields(services, actor, name, is_part)
+        for name in sorted(in_bundles.intersection(varying))
+    ]
+    if not hidden:
+        return []
+    return [uploads.c.id.not_in(select(uploads.c.bundle_id).where(is_part, or_(*hidden)).correlate(None))]
 
 
 def _with_usable_fields(services: Services, actor: Actor, resource: str, candidates: Condition) -> Condition:

@@ -49,7 +49,9 @@ def newest_uploads(
 ) -> list[Upload]:
     """List uploads as the actor may read them. `visible` is the result of `visible_uploads`."""
     services = mount().services
-    found = upload_queries.newest(services.connection, visible, *conditions, **options)
+    found = upload_queries.newest(
+        services.connection, visible, upload_queries.IS_NO_PART, *conditions, **options
+    )
     return [visibility.as_shown(services, upload) for upload in found]
 
 
@@ -69,9 +71,10 @@ def find_upload(upload_id: int) -> Upload:
     if upload_id > upload_queries.LARGEST_ID:
         abort(404)
     services, visible = mount().services, visible_uploads(upload_queries.with_id([upload_id]))
-    return visibility.as_shown(
-        services, upload_queries.find(services.connection, upload_id, visible) or abort(404)
-    )
+    upload = upload_queries.find(services.connection, upload_id, visible) or abort(404)
+    if upload.bundle_id:  # its pages show the other parts too
+        find_upload(upload.bundle_id)
+    return visibility.as_shown(services, upload)
 
 
 def is_api() -> bool:

@@ -9,6 +9,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from importer.bundles import planning as bundle_planning
 from importer.db import rows as row_store
 from importer.db.backends import backend_of, error_kind_of, is_transient
 from importer.db.backends.facts import ErrorKind
@@ -81,6 +82,37 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
     upload = upload_queries.find(services.connection, upload_id)
     if upload is None or upload.resource not in services.resources:
         return False
+    if (
+        upload.bundle_id and not upload.working and _work_on_rows(services, upload, caller)
+    ):  # its hooks may be due
+        return True
+    if upload.is_bundle or upload.bundle_id:
+        return _work_on_bundle(services, upload.whole_id, caller)
+    return _work_on_rows(services, upload, caller)
+
+
+def _work_on_bundle(services: Services, bundle_id: int, caller: Caller) -> bool:
+    """Work on a bundle's parts in turn, until the part whose turn it is has no chunk for this worker."""
+    previous = None
+    while not caller.stopping():
+        try:
+            with services.write_transaction():
+                part = bundle_planning.advance(services, bundle_id)
+        except (SetupError, UnreadableDocument) as error:
+            return _fail_to_start(services, bundle_id, error)
+        if part is None:
+            return not scrub(services, bundle_id, caller.stopping)
+        if (turn := (part.id, part.status, part.revision)) == previous:
+            return False
+        if _work_on_rows(services, part, caller):
+            break
+        previous = turn
+    return True
+
+
+def _work_on_rows(services: Services, upload: Upload, caller: Caller) -> bool:
+    """Do as `work`, for an upload that is no bundle."""
+    upload_id = upload.id
     if upload.damaged:
         return _fail_before_start(services, upload_id, upload.why_unreadable)
     try:
@@ -88,11 +120,7 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
         worker = WorkerSession(UploadContext(services, upload), caller)
         require_key(worker.ctx)
     except SetupError as error:
-        log_failure(upload_id, "cannot start", error)
-        message = error.args[0]
-        return _fail_before_start(
-            services, upload_id, message if isinstance(message, Message) else UNEXPECTED
-        )
+        return _fail_to_start(services, upload_id, error)
     try:
         is_staging = False
         while not caller.stopping():
@@ -126,11 +154,20 @@ def _wait_for_staging_chunk(worker: WorkerSession) -> Claim | None:
     return None
 
 
+def _fail_to_start(services: Services, upload_id: int, error: Exception) -> bool:
+    """Log why an upload's resource cannot be used, and do as `_fail_before_start`."""
+    log_failure(upload_id, "cannot start", error)
+    message = error.args[0]
+    return _fail_before_start(services, upload_id, message if isinstance(message, Message) else UNEXPECTED)
+
+
 def _fail_before_start(services: Services, upload_id: int, message: str) -> bool:
     """Fail an upload that no step can work on. Return False, as `work` does when no work remains."""
     services.session().rollback()
     with services.write_transaction() as connection:
         fail_upload(connection, upload_id, message)
+        for part in upload_queries.parts_of(connection, upload_id):
+            fail_upload(connection, part.id, message)
         # The sweep would keep asking for a worker for these chunks.
         chunks.change_state(connection, upload_id, ["announce"], "waiting", "failed")
     return False
@@ -278,9 +315,12 @@ def _close_failed_chunk(ctx: UploadContext, connection: Connection, claim: Claim
         fallback = _TOO_SLOW if error_kind is ErrorKind.TOO_SLOW else UNEXPECTED
         has_message = isinstance(error, UploadFailed | EndedTransaction | UnreadableDocument)
         message = str(error) if has_message else fallback
-        if fail_upload(connection, upload.id, message) and isinstance(error, UploadFailed) and error.number:
-            row_store.set_outcomes(connection, upload.id, [(error.number, "failed", 1, error.reason)])
-            upload_queries.change(connection, upload.id, failed=1)
+        at_fault = error.upload.id if isinstance(error, UploadFailed) and error.upload else upload.id
+        if at_fault != upload.id:
+            fail_upload(connection, upload.id, "")
+        if fail_upload(connection, at_fault, message) and isinstance(error, UploadFailed) and error.number:
+            row_store.set_outcomes(connection, at_fault, [(error.number, "failed", 1, error.reason)])
+            upload_queries.change(connection, at_fault, failed=1)
 
 
 def _is_outdated(claim: Claim, upload: Upload) -> bool:

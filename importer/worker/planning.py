@@ -62,6 +62,8 @@ def advance(ctx: UploadContext) -> str | None:
     # An undo waits for the import's `after_commit` calls before it begins, but not for its own `after_undo`.
     phases = UNDO_KINDS if status == "undoing" and ctx.upload.done else PHASES.get(status, ())
     kind = next(filter(unfinished.has, phases), None)
+    if kind == "import" and _waits_for_other_parts(ctx):
+        return None
     if kind is None and status in ("processing", "cancelling", "undoing") and not unfinished.has("announce"):
         committed = ctx.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
         if status == "undoing":
@@ -71,6 +73,25 @@ def advance(ctx: UploadContext) -> str | None:
         else:
             change_status("finish", _final_message(ctx))
     return kind
+
+
+def _waits_for_other_parts(ctx: UploadContext) -> bool:
+    """Say whether a part of an atomic bundle must leave its import chunk alone.
+
+    The first part's chunk imports all parts, once each has looked for near-duplicates again.
+    """
+    connection, upload = ctx.connection, ctx.upload
+    if not ctx.is_in_atomic_bundle:
+        return False
+    return any(
+        chunks.exist(
+            connection,
+            part.id,
+            ["waiting", "running", "failed"],
+            ["similar", "import"] if part.id < upload.id else ["similar"],
+        )
+        for part in upload_queries.parts_of(connection, upload.whole_id)
+    )
 
 
 def _plan_pass(ctx: UploadContext, at_once: bool) -> None:

@@ -12,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from importer.db.backends import backend_of, has_one_connection
 from importer.uploads.context import UploadContext
+from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.gc_tuning import collect_batch
@@ -47,6 +48,7 @@ class UploadFailed(Exception):
         super().__init__(message)
         self.number = number
         self.reason = reason
+        self.upload: Upload | None = None  # at fault, which in an atomic bundle may not be the chunk's own
 
 
 class WorkerSession:

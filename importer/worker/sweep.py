@@ -4,8 +4,10 @@ A queued job can be lost, and the sweep then replaces it.
 """
 
 import time
+from collections.abc import Iterator
 from datetime import timedelta
 
+from importer.bundles.planning import current_part
 from importer.db import migrate
 from importer.db.backends import backend_of, is_transient
 from importer.i18n.messages import Message
@@ -93,7 +95,7 @@ def workers_needed(services: Services) -> dict[int, int]:
     with_hooks_to_run = {counts.upload_id for counts in work if counts.kind == "announce"}
     busy = upload_queries.in_status(*WORKING) | upload_queries.with_id(with_hooks_to_run)
     wanted = {}
-    for upload in reversed(upload_queries.newest(connection, busy, limit=_MOST_UPLOADS)):
+    for upload in _at_work(upload_queries.newest(connection, busy, limit=_MOST_UPLOADS)[::-1]):
         if upload.status in ("pending", "uploading"):
             _fail_if_abandoned(services, upload)
         elif upload.resource in services.resources and not upload.purged_at:
@@ -107,6 +109,19 @@ def workers_needed(services: Services) -> dict[int, int]:
                 wanted[upload.id] = workers
     services.session().rollback()
     return wanted
+
+
+def _at_work(busy: list[Upload]) -> Iterator[Upload]:
+    """Leave out the parts whose turn has not come, and the bundles for which a part stands."""
+    current = {
+        bundle.id: current_part(bundle, [part for part in busy if part.bundle_id == bundle.id])
+        for bundle in busy
+        if bundle.is_bundle
+    }
+    for upload in busy:
+        is_waiting = upload.bundle_id and upload.working and current.get(upload.bundle_id) is not upload
+        if not (is_waiting or current.get(upload.id)):
+            yield upload
 
 
 def _fail_if_abandoned(services: Services, upload: Upload) -> None:

@@ -31,6 +31,9 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("importer_source_ids_record", "importer_source_ids", ["record"])
+    op.add_column(
+        "importer_uploads", sa.Column("is_bundle", sa.Boolean, nullable=False, server_default=sa.false())
+    )
     op.add_column("importer_uploads", sa.Column("bundle_id", sa.Integer))
     op.add_column("importer_uploads", sa.Column("part", sa.Text))
     op.add_column("importer_uploads", sa.Column("earlier_revisions", sa.Integer))
@@ -44,7 +47,7 @@ def _short(text: sa.Text) -> sa.String:
 
 def downgrade() -> None:
     op.drop_index("importer_uploads_bundle", "importer_uploads")
-    for name in ("earlier_revisions", "part", "bundle_id"):
+    for name in ("earlier_revisions", "part", "bundle_id", "is_bundle"):
         op.drop_column("importer_uploads", name)
     op.drop_table("importer_source_ids")
     op.drop_table("importer_sources")

@@ -96,7 +96,7 @@ COLUMNS = [TemplateColumn("sku", "Required.", as_text=True), TemplateColumn("Gr√
 
 
 def test_the_xlsx_template_guides_and_reads_back_without_doubt():
-    book = openpyxl.load_workbook(io.BytesIO(template_xlsx(COLUMNS)))
+    book = openpyxl.load_workbook(io.BytesIO(template_xlsx({"Data": COLUMNS})))
     sheet = book.active
     assert [cell.comment.text for cell in sheet[1]] == ["Required.", "Pick one."]
     assert sheet.column_dimensions["A"].number_format == "@"

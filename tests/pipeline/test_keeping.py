@@ -7,7 +7,8 @@ import pytest
 from importer import Feed, Resource, SetupError
 from importer.profiles.saving import options_for_corrections
 from importer.review import error_report
-from importer.uploads.receive import Submission, receive
+from importer.uploads.receive import receive
+from importer.uploads.submission import Submission
 from tests.support.feeds import drop, run_feed, with_feed
 from tests.support.host import ANA
 from tests.support.real_tables import ITEMS, mount

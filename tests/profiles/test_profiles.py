@@ -10,7 +10,8 @@ from importer.profiles.queries import Profiles
 from importer.profiles.saving import options_for_corrections
 from importer.review import error_report
 from importer.uploads import actions
-from importer.uploads.receive import Submission, receive
+from importer.uploads.receive import receive
+from importer.uploads.submission import Submission
 from tests.support.feeds import command
 from tests.support.host import ANA
 from tests.support.real_tables import ITEMS, mount, reasons

@@ -12,12 +12,13 @@ from flask_sqlalchemy import SQLAlchemy
 from jinja2 import StrictUndefined
 
 from importer import Actor, Importer, sqlite_engine_setup
-from importer.mapping.option_parsing import parse_upload_options
+from importer.bundles.options import parse_options_for
 from importer.review import rows as shown_rows
 from importer.review.edits import Review
 from importer.review.queries import Selection
 from importer.uploads import actions
-from importer.uploads.receive import Submission, receive
+from importer.uploads.receive import receive
+from importer.uploads.submission import Submission
 from importer.worker.runners.inline import work_until_idle
 from tests.support.spelling import spelt_for
 
@@ -84,7 +85,7 @@ class Host(ExitStack):
     def receive(self, content, *, resource=None, actor=ANA, channel="api", reading=None, **submission):
         resource = resource or next(iter(self.services.resources))
         file = io.BytesIO(content.encode() if isinstance(content, str) else content)
-        submission["reading"] = parse_upload_options(reading or {})
+        submission["reading"] = parse_options_for(self.services.resources[resource], reading or {})
         return receive(self.services, Submission(resource, actor, "file.csv", channel, **submission), file)
 
     def work(self, upload):
@@ -103,7 +104,7 @@ class Host(ExitStack):
 
     def confirm(self, upload, **options):
         """As on the Columns page, so that the reading is remembered."""
-        reading = parse_upload_options(options, upload.reading)
+        reading = parse_options_for(self.services.resources[upload.resource], options, upload.reading)
         reading.confirmed = True
         actions.choose_reading(self.services, upload, upload.actor, reading)
         return self.work(upload)

@@ -229,7 +229,7 @@ class _ListFinder:
             name = sheet_named(options.sheet, list(samples), PART_WORDING)
             samples = {name: samples[name]}
         name, doubt = best_sample(samples, PART_WORDING)
-        notices = PART_WORDING.notices(name, [other for other in self._lists if other != name])
+        notices = PART_WORDING.notices(name, [other for other in self._lists if other != name], options)
         choice = Choice(
             self._lists[name], samples[name], sheet=name, sheets=list(self._lists), notices=notices
         )

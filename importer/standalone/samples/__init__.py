@@ -1,1 +1,1 @@
-"""Provide six resources to try Importer on, each showing a different way to import."""
+"""Provide resources and a bundle to try Importer on, each showing a different way to import."""

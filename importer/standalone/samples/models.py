@@ -112,6 +112,53 @@ class OrderLine(Sample):
     price: Mapped[Decimal | None] = mapped_column(sa.Numeric(10, 2))
 
 
+class Company(Sample):
+    __tablename__ = "sample_companies"
+
+    name: Mapped[str] = mapped_column(sa.String(200))
+    city: Mapped[str | None] = mapped_column(sa.String(200))
+    employees: Mapped[int | None]
+
+
+class Contact(Sample):
+    __tablename__ = "sample_contacts"
+
+    name: Mapped[str] = mapped_column(sa.String(200))
+    email: Mapped[str | None] = mapped_column(sa.String(254))
+    company_id: Mapped[int] = mapped_column(sa.ForeignKey(Company.id), index=True)
+
+
+class Tag(Sample):
+    __tablename__ = "sample_tags"
+
+    name: Mapped[str] = mapped_column(sa.String(100))
+
+
+class Deal(Sample):
+    __tablename__ = "sample_deals"
+
+    title: Mapped[str] = mapped_column(sa.String(200))
+    company_id: Mapped[int] = mapped_column(sa.ForeignKey(Company.id), index=True)
+    contact_id: Mapped[int | None] = mapped_column(sa.ForeignKey(Contact.id), index=True)
+
+
+deal_tags = sa.Table(
+    "sample_deal_tags",
+    Sample.metadata,
+    sa.Column("deal_id", sa.ForeignKey(Deal.id), primary_key=True),
+    sa.Column("tag_id", sa.ForeignKey(Tag.id), primary_key=True, index=True),
+)
+
+
+class DealLine(Sample):
+    __tablename__ = "sample_deal_lines"
+    __table_args__ = (sa.UniqueConstraint("deal_id", "item"),)
+
+    deal_id: Mapped[int] = mapped_column(sa.ForeignKey(Deal.id))
+    item: Mapped[str] = mapped_column(sa.String(200))
+    price: Mapped[Decimal | None] = mapped_column(sa.Numeric(10, 2))
+
+
 SEEDS = {
     Job.__tablename__: [{"title": title} for title in JOBS],
     Category.__tablename__: [{"name": name} for name in CATEGORIES],

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from importer import Email, Feed, Inferred, Integer, Lookup, Missing, Param, Rejected, Resource, Text
 from importer.i18n.messages import Message
+from importer.standalone.samples.crm import crm_resources
 from importer.standalone.samples.models import Employee, Invitation, Job, Location, OrderLine, Product, User
 
 # A file for each sample resource: mostly good rows, with a few bad and repeated ones.
@@ -226,7 +227,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         feeds=[weekly],
         example=STAFF,
     )
-    return [users, locations, invitations, products, orders, staff]
+    return [users, locations, invitations, products, orders, staff, *crm_resources()]
 
 
 def _jobs(context: Any) -> dict[int, str]:

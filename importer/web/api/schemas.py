@@ -95,6 +95,14 @@ SCHEMAS: dict[str, Json] = {
         undo=_counts(("deleted", "restored", "kept"), "What undo did with the records."),
         sync=_typed("boolean", "Whether the file is a complete list."),
         missing=_counts(("found", "retired"), "The records that a sync's file lacks."),
+        bundle_id=_or_null(_count("For a part of a bundle, the id of the bundle's upload.")),
+        parts=_or_null(
+            {
+                "type": "object",
+                "description": "For a bundle, each part's summary, by name and in import order.",
+                "additionalProperties": reference("Summary"),
+            }
+        ),
         parents=_or_null(
             _object(
                 "The parent records, if the rows are their lines.",

@@ -3,12 +3,13 @@
 `mapping.option_parsing` lists them and checks their values, for the API, the commands and Python alike.
 """
 
+from importer.bundles.options import ONCE_FOR_EACH_PART
 from importer.fields.problems import DOUBTS
 from importer.mapping.option_parsing import ALLOWED_WORDS, REPEATABLE_OPTIONS, UPLOAD_OPTION_NAMES
 from importer.web.api.options import Json, Option
 
 _DESCRIPTIONS = {
-    "sheet": "The workbook's sheet, the zip's member or the JSON list to read.",
+    "sheet": "The workbook's sheet, the zip's member or the JSON list to read. For a bundle, `PART=SHEET`.",
     "header_row": "The number of the header's row, or 0 if the file has no header.",
     "delimiter": "One character, or comma, semicolon, tab, pipe or space.",
     "encoding": "The text's encoding, such as `utf-8` or `windows-1252`.",
@@ -39,8 +40,8 @@ _TEXTS: Json = {"type": "array", "items": {"type": "string"}}
 
 
 def _schema(name: str, in_json: bool) -> Json:
-    if name == "header_row":
-        return {"type": "integer", "minimum": 0}
+    if name in ONCE_FOR_EACH_PART:
+        return {"anyOf": [{"type": "string"}, {"type": "integer"}, _TEXTS]}
     if name in ALLOWED_WORDS:
         return {"type": "string", "enum": ALLOWED_WORDS[name]}
     if name not in REPEATABLE_OPTIONS:
@@ -54,7 +55,10 @@ def upload_options(*, in_json: bool) -> list[Option]:
     """List the upload options, as a JSON body or else as a form gives them."""
     return [
         Option(
-            name, _DESCRIPTIONS.get(name, ""), _schema(name, in_json), repeatable=name in REPEATABLE_OPTIONS
+            name,
+            _DESCRIPTIONS.get(name, ""),
+            _schema(name, in_json),
+            repeatable=name in (*REPEATABLE_OPTIONS, *ONCE_FOR_EACH_PART),
         )
         for name in UPLOAD_OPTION_NAMES
     ]

@@ -6,9 +6,10 @@ from typing import BinaryIO, cast
 from flask import Response, request, url_for
 from flask.typing import ResponseReturnValue
 
+from importer.bundles.options import parse_options_for
 from importer.errors import Refused
 from importer.i18n.messages import Message, joined
-from importer.mapping.option_parsing import UPLOAD_OPTION_NAMES, parse_text, parse_upload_options
+from importer.mapping.option_parsing import UPLOAD_OPTION_NAMES, parse_text
 from importer.mount import mount
 from importer.resources.resource import MODES, TUNING_LIMITS
 from importer.review import rows as shown_rows
@@ -17,7 +18,8 @@ from importer.review.rows import RecordIds, id_for_json
 from importer.sync import missing_records
 from importer.uploads import actions, deletion, summary
 from importer.uploads.lifecycle import STATUSES
-from importer.uploads.receive import LONGEST_COMMENT, Submission, check_resource, receive
+from importer.uploads.receive import check_resource, receive
+from importer.uploads.submission import LONGEST_COMMENT, Submission
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
 from importer.web.access import actor, newest_uploads, visible_uploads
 from importer.web.api.common import (
@@ -35,7 +37,7 @@ from importer.web.api.options import Json, Option, one_of, switch, text, whole_n
 from importer.web.api.route import Answer, Route, json_answer
 from importer.web.api.schemas import page_of, reference
 from importer.web.api.upload_options import upload_options
-from importer.web.downloads import XLSX_MIMETYPE, all_rows, error_report
+from importer.web.downloads import XLSX_MIMETYPE, ZIP_MIMETYPE, all_rows, error_report
 from importer.web.permissions import needs, needs_for_move
 
 # The API's name for each `allow_` argument of `actions.accept`.
@@ -62,7 +64,7 @@ def create(options: Json) -> ResponseReturnValue:
         comment=options.get("comment", ""),
         mode=options.get("mode"),
         params={name.partition(".")[2]: value for name, value in params.items()},
-        reading=parse_upload_options(_upload_options_in(options)),
+        reading=parse_options_for(services.resources[resource], _upload_options_in(options)),
         tuning=options,
         sync=options["sync"],
     )
@@ -106,6 +108,7 @@ def rows(upload: Upload, options: Json) -> Json:
 
     Give at most one of `verdict`, `outcome` and `undo`.
     """
+    _refuse_bundle(upload)
     services, selection = mount().services, Selection(_row_filter(options))
     page = shown_rows.page(services, upload, selection, after=options["after"], limit=options["limit"])
     ids = RecordIds(services, upload).for_rows(page.rows)
@@ -124,6 +127,11 @@ def rows(upload: Upload, options: Json) -> Json:
         for row in page.rows
     ]
     return {"items": items, "next": url_with(after=page.rows[-1].number) if page.has_next else None}
+
+
+def _refuse_bundle(upload: Upload) -> None:
+    if upload.is_bundle:
+        raise Refused(Message("A bundle's rows are in its parts. Ask by a part's id, which the summary has."))
 
 
 def _row_filter(options: Json) -> str:
@@ -145,6 +153,7 @@ def rows_csv(upload: Upload) -> Response:
 @needs()
 def missing(upload: Upload, options: Json) -> Json:
     """List the records that a sync's file lacks, a page at a time."""
+    _refuse_bundle(upload)
     limit = options["limit"]
     records = missing_records.page(mount().services, upload, options["after"], limit + 1)
     next_url = url_with(after=records[limit - 1].number) if len(records) > limit else None
@@ -177,7 +186,8 @@ def accept(upload: Upload, options: Json) -> Json:
 @needs("upload")
 def reading(upload: Upload, options: Json) -> Json:
     """Change how an upload's file is read. That also answers its open questions."""
-    chosen = parse_upload_options(_upload_options_in(options), upload.reading, upload.headers)
+    resource = mount().services.resources[upload.resource]
+    chosen = parse_options_for(resource, _upload_options_in(options), upload.reading, upload.headers)
     chosen.confirmed = True
     actions.choose_reading(mount().services, upload, actor(), chosen, seen_revision(options))
     return current_summary(upload)
@@ -209,7 +219,10 @@ def _upload_options_in(options: Json) -> Json:
     return {name: options[name] for name in UPLOAD_OPTION_NAMES if name in options}
 
 
-_CSV = Answer("A CSV file.", {"text/csv": {"type": "string"}})
+_CSV = Answer(
+    "A CSV file. For a bundle, a zip with one for each part.",
+    {"text/csv": {"type": "string"}, ZIP_MIMETYPE: {"type": "string", "format": "binary"}},
+)
 _XLSX = Answer("A workbook.", {XLSX_MIMETYPE: {"type": "string", "format": "binary"}})
 
 _PARAMS = text("param.NAME", "The value of the resource's parameter NAME.")

@@ -40,7 +40,10 @@ def _context() -> dict[str, Any]:
     columns = upload_queries.facets([name for name, resource in resources().items() if resource.approval])
     arguments = {name: storable(request.args.get(name, "")) for name in (*columns, "search", "from", "to")}
     filters = {name: text for name, text in arguments.items() if text.strip()}
-    conditions = [visible_uploads(), upload_queries.mentioning(arguments["search"][:_MAX_SEARCH_LENGTH])]
+    conditions = [
+        visible_uploads(upload_queries.IS_NO_PART),
+        upload_queries.mentioning(arguments["search"][:_MAX_SEARCH_LENGTH]),
+    ]
     refusal = None
     try:
         conditions.append(_sent_within(filters))

@@ -5,12 +5,15 @@ from typing import Any
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from importer.bundles import workbooks
+from importer.bundles.declaration import Bundle
 from importer.errors import Refused
+from importer.formats.writers import write_workbook
 from importer.mount import mount
 from importer.review.export import Listing, needs_params
 from importer.review.rows import id_as_text
 from importer.web.access import actor, find_resource
-from importer.web.downloads import csv_download, xlsx_download
+from importer.web.downloads import csv_download, xlsx_download, zip_download
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.web.permissions import needs
 from importer.web.record_history import find_history
@@ -83,6 +86,12 @@ def export(resource_name: str, suffix: str) -> Response:
     resource = find_resource(resource_name)
     if resource.handler or not resource.export:
         abort(404)
+    if isinstance(resource, Bundle):
+        parts = workbooks.listings(mount().services, resource.name, actor(), param_texts(request.args))
+        if suffix == "xlsx":
+            sheets = {part: listing.as_sheet() for part, listing in parts.items()}
+            return xlsx_download(lambda out: write_workbook(out, sheets), resource.name)
+        return zip_download({part: listing.as_csv() for part, listing in parts.items()}, resource.name)
     listing = Listing(mount().services, resource.name, actor(), param_texts(request.args))
     if suffix == "xlsx":
         return xlsx_download(listing.as_xlsx, resource.name)

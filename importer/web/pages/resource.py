@@ -6,6 +6,7 @@ from typing import BinaryIO, cast
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from importer.bundles import workbooks
 from importer.errors import Refused
 from importer.formats import DELIMITERS
 from importer.formats.writers import template_csv, template_xlsx
@@ -16,10 +17,11 @@ from importer.mount import mount
 from importer.profiles.saving import options_for_corrections
 from importer.resources.resource import Resource
 from importer.review.export import template_columns
-from importer.uploads.receive import LONGEST_COMMENT, Submission, receive
+from importer.uploads.receive import receive
+from importer.uploads.submission import LONGEST_COMMENT, Submission
 from importer.uploads.upload import Upload
 from importer.web.access import actor, find_resource, find_upload
-from importer.web.downloads import csv_download, xlsx_download
+from importer.web.downloads import csv_download, xlsx_download, zip_download
 from importer.web.errors import is_htmx, status_of
 from importer.web.language import request_language
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
@@ -58,6 +60,7 @@ def resource(resource_name: str, refusal: Refused | None = None) -> str:
         longest_comment=LONGEST_COMMENT,
         refusal=refusal,
         profiles=profiles,
+        has_example=workbooks.has_example(binding),
     )
 
 
@@ -89,7 +92,9 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
         language=f"{request_language().code}_{request_language().region}".rstrip("_"),
     )
     submission.reading.mode_from_profile = not submission.mode
-    if parent:
+    if parent and parent.is_bundle:  # each part is then read as the part that it corrects
+        submission.parent_id = parent.id
+    elif parent:
         submission.parent_id, submission.reading = (
             parent.id,
             options_for_corrections(services, parent, stream),
@@ -139,16 +144,20 @@ def _parent(resource: Resource) -> Upload | None:
 
 @needs()
 def template(resource_name: str, suffix: str) -> Response:
-    columns = template_columns(mount().services.binding_for_actor(find_resource(resource_name).name, actor()))
+    binding = mount().services.binding_for_actor(find_resource(resource_name).name, actor())
+    name = f"{resource_name}-template"
+    sheets = {part: template_columns(own) for part, own in (binding.parts or {"Data": binding}).items()}
     if suffix == "xlsx":
-        return xlsx_download(
-            lambda out: out.write(template_xlsx(columns, request_language().text)),
-            f"{resource_name}-template",
-        )
-    return csv_download(iter([template_csv(columns)]), f"{resource_name}-template")
+        return xlsx_download(lambda out: out.write(template_xlsx(sheets, request_language().text)), name)
+    if binding.parts:
+        return zip_download({part: [template_csv(columns)] for part, columns in sheets.items()}, name)
+    return csv_download(iter([template_csv(sheets["Data"])]), name)
 
 
 @needs()
 def example(resource_name: str) -> Response:
-    text = find_resource(resource_name).example or abort(404)
+    binding = mount().services.binding_for_actor(find_resource(resource_name).name, actor())
+    if workbooks.has_example(binding):
+        return xlsx_download(lambda out: workbooks.write_example(binding, out), f"{resource_name}-example")
+    text = binding.resource.example or abort(404)
     return csv_download(iter([text.encode("utf-8-sig")]), f"{resource_name}-example")

@@ -16,7 +16,7 @@ from importer.review.queries import TABS
 from importer.review.rows import describe_problem
 from importer.similar import choices as similar_choices
 from importer.source_ids.declaration import SOURCE_ID
-from importer.uploads import history, summary
+from importer.uploads import summary
 from importer.uploads.acceptance import why_it_waits
 from importer.uploads.context import UploadContext
 from importer.uploads.parameters import describe_withdrawn_choices
@@ -26,7 +26,7 @@ from importer.web.pages import missing
 from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.upload_frame import frame_context, unseen_changes
+from importer.web.pages.upload_frame import frame_context, unseen_changes, why_returned
 
 _MAX_GROUPS = 60
 _MAX_OPTIONS = 200
@@ -80,7 +80,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         notices=summary.notices(services, upload),
         unmapped_fields=summary.fields_without_column(services, upload),
         groups=_groups(ctx),
-        returned=_why_returned(upload),
+        returned=why_returned(upload),
         lost_choices=describe_withdrawn_choices(ctx),
         why_waiting=why_it_waits(services, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
@@ -101,16 +101,6 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         focus=_focus(grid, changed_row),
         changed=shown_rows.find_row(services, upload, changed_row) if changed_row else None,
     )
-
-
-def _why_returned(upload: Upload) -> str | None:
-    """Say why the upload was sent back.
-
-    The upload stores that sentence in English only. Its history line has the translatable message, so that is
-    preferred.
-    """
-    lines = history.latest_entries(mount().services.connection, upload.id) if upload.returned else []
-    return next((line.detail for line in lines if line.detail == upload.returned), upload.returned)
 
 
 def _groups(ctx: UploadContext) -> list[ShownGroup]:

@@ -38,6 +38,8 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
         return redirect(url_for(".upload", upload_id=upload.id))
     if reason := available_actions.why_no_undo(services, upload):
         raise Conflict(reason)
+    if upload.is_bundle:
+        return _render_for_bundle(upload)
     binding, preview = services.binding_for_upload(upload), undo_preview.preview(services, upload)
     fields = _identifying_fields(binding, upload)
     listed = {
@@ -59,6 +61,15 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
         labels=[binding.fields[name].label for name in fields],
         named={effect: _identifying_cells(upload, numbers, fields) for effect, numbers in listed.items()},
     )
+
+
+def _render_for_bundle(bundle: Upload) -> str:
+    services, context, previews = mount().services, frame_context(bundle), []
+    for part in reversed(context["bundle_parts"]):
+        if can_undo(part) and part.records_written:
+            why_not = available_actions.why_no_undo(services, part)
+            previews.append((part, None if why_not else undo_preview.preview(services, part), why_not))
+    return render_template("importer/bundle/undo.html", **context, previews=previews)
 
 
 def _retired_records(upload: Upload, numbers: Sequence[int], reasons: dict[int, str]) -> list[ShownRecord]:

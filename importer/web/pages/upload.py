@@ -15,7 +15,7 @@ from importer.uploads.upload import Upload
 from importer.web.access import actor, find_upload
 from importer.web.downloads import all_rows, error_report
 from importer.web.errors import status_of
-from importer.web.pages import columns, progress, result, review
+from importer.web.pages import bundle, columns, progress, result, review
 from importer.web.pages.inputs import seen_line
 from importer.web.pages.upload_frame import own_change
 from importer.web.permissions import needs, needs_for_move
@@ -31,6 +31,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule(
         f"{path}/<any({', '.join(actions.BY_NAME)}):name>", view_func=move, methods=["POST"]
     )
+    blueprint.add_url_rule(f"{path}/sheets", view_func=choose_sheets, methods=["POST"])
     blueprint.add_url_rule(f"{path}/delete", view_func=delete, methods=["POST"])
 
 
@@ -38,11 +39,21 @@ def register(blueprint: Blueprint) -> None:
 def upload(upload_id: int, refusal: Refused | None = None) -> str:
     """Show Columns, Review, the progress page or the result page, as the upload's status requires."""
     current = find_upload(upload_id)
-    page = {"mapping": columns, "staged": review}.get(current.status, result if current.ended else progress)
-    if page is columns and not mount().services.viewer_can("upload", current.resource):
-        page = progress  # which shows the questions, without the form that answers them
-    html: str = page.render(current, refusal)
-    return html
+    if current.bundle_id and not _has_own_page(current):
+        current = find_upload(current.bundle_id)
+    if current.ended:
+        return result.render(current, refusal)
+    if current.status == "staged":
+        return (bundle.render_review if current.is_bundle else review.render)(current, refusal)
+    if current.status == "mapping" and mount().services.viewer_can("upload", current.resource):
+        return (bundle.render_questions if current.is_bundle else columns.render)(current, refusal)
+    return progress.render(current, refusal)  # which also shows questions, without the form that answers them
+
+
+def _has_own_page(part: Upload) -> bool:
+    """Say whether a part of a bundle is at the bundle's step. If not, the bundle's page is shown."""
+    whole = find_upload(part.whole_id)
+    return whole.ended or (whole.status == part.status and whole.status in ("mapping", "staged"))
 
 
 def refused(upload_id: int, refusal: Refused) -> Response:
@@ -73,6 +84,12 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
 def move(upload: Upload, name: str) -> None:
     """Run the action of `actions.BY_NAME` that the URL names, such as pause or retry."""
     actions.perform_action(name, mount().services, upload, actor(), request.form, Seen(line=seen_line()))
+
+
+@needs("upload")
+@changes_upload
+def choose_sheets(upload: Upload) -> None:
+    bundle.choose_sheets(upload)
 
 
 @needs("delete")

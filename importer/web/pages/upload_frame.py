@@ -6,7 +6,8 @@ from typing import Any
 from importer.errors import Refused
 from importer.mount import mount
 from importer.review.unseen_changes import UnseenChanges
-from importer.uploads import acceptance, available_actions, history, summary
+from importer.uploads import acceptance, available_actions, history, summary, visibility
+from importer.uploads import queries as upload_queries
 from importer.uploads.revisions import ChangedSinceSeen
 from importer.uploads.upload import Upload
 from importer.web.access import actor
@@ -14,7 +15,12 @@ from importer.web.pages.inputs import seen_line
 
 
 def unseen_changes(upload: Upload) -> UnseenChanges:
-    return UnseenChanges(mount().services, upload, actor())
+    """Return what the person has not seen. A bundle's history has the changes to all its parts."""
+    return UnseenChanges(mount().services, _whole(upload), actor())
+
+
+def _whole(upload: Upload) -> Upload:
+    return mount().services.load_upload(upload.bundle_id) if upload.bundle_id else upload
 
 
 def own_change(upload: Upload) -> AbstractContextManager[None]:
@@ -24,10 +30,13 @@ def own_change(upload: Upload) -> AbstractContextManager[None]:
 
 def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
     """Return the template context that all of an upload's pages share."""
-    services = mount().services
+    services, whole = mount().services, _whole(upload)
+    parts = upload_queries.parts_of(services.connection, whole.id) if whole.is_bundle else []
     return {
         "upload": upload,
-        "seen_line": history.last_entry_as_of(services.connection, upload.id, upload.revision, upload.status),
+        "bundle": whole if whole.is_bundle else None,
+        "bundle_parts": [visibility.as_shown(services, part) for part in parts],
+        "seen_line": history.last_entry_as_of(services.connection, whole.id, whole.revision, whole.status),
         "unseen": refusal.changes
         if isinstance(refusal, ChangedSinceSeen)
         else unseen_changes(upload).lines(),
@@ -37,3 +46,13 @@ def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, A
         "barred": acceptance.why_cannot_approve(services, upload, actor()),
         "message": summary.message(upload),
     }
+
+
+def why_returned(upload: Upload) -> str | None:
+    """Say why the upload was sent back.
+
+    The upload stores that sentence in English only. Its history line has the translatable message, so that is
+    preferred.
+    """
+    lines = history.latest_entries(mount().services.connection, upload.id) if upload.returned else []
+    return next((line.detail for line in lines if line.detail == upload.returned), upload.returned)

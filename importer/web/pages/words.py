@@ -204,6 +204,12 @@ def counts(upload: Upload) -> str:
     return listing([listed_counts(upload.counts, names), sync_count])
 
 
+def row_in_other_part(message: str) -> tuple[str, int] | None:
+    """Return the part of a bundle and the row that a problem's message names, if it names any."""
+    params = message.params if isinstance(message, Message) else {}
+    return (params["part"], params["number"]) if params.keys() >= {"part", "number"} else None
+
+
 def listing(parts: Iterable[str | None], separator: str = ", ") -> str:
     return joined(parts, separator)
 
