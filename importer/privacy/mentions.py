@@ -16,6 +16,7 @@ from importer.db.column_types import dump_message, load_message
 from importer.db.tables import deliveries, feeds, history, profiles, uploads
 from importer.notifications.queries import WEBHOOK
 from importer.privacy.masks import MASK
+from importer.privacy.options import ROW_RULES
 from importer.privacy.search import Wanted
 from importer.profiles.queries import Profiles
 from importer.services import Services
@@ -39,7 +40,7 @@ def _changed_options(options: dict[str, Any], wanted: Wanted) -> dict[str, Any]:
             cleaned[name] = {field: without_pairs(table) for field, table in option.items()}
         elif name == "null":
             cleaned[name] = [word for word in option if not wanted.equals(word)]
-        elif name in ("only", "remove_when"):  # without its value, a rule would let every row through
+        elif name in ROW_RULES:  # without its value, a rule would let every row through
             cleaned[name] = _masked(option, wanted)
         elif name == "pinned" and option:
             cleaned[name] = option | _changed_options(option, wanted)

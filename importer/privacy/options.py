@@ -5,50 +5,59 @@ An option holds a value where it gives a field a fixed value, translates its cel
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from importer.i18n.messages import Message
+from importer.mapping.options import ColumnMapping
+from importer.privacy.masks import MASK
 from importer.privacy.sensitive import SensitiveParts, sensitive_fields
 from importer.profiles.profile import Profile
 from importer.resources.binding import Binding
 from importer.uploads.upload import Upload
 
-Value = TypeVar("Value")
+ROW_RULES = ("only", "remove_when")  # the options that list values by column
+SENSITIVE_NOT_SAVED = Message("A profile does not keep any value of a sensitive field.")
+PROFILE_NOT_SAVED = Message("No profile was saved, because a rule picks the rows by a sensitive field.")
 
-SENSITIVE_NOT_SAVED = Message("A profile does not keep a fixed value or a translation for a sensitive field.")
+
+def _without_values(options: dict[str, Any], fields: Collection[str], columns: Collection[str] | None) -> dict[str, Any]:
+    """Return the options that can hold values, without those of these fields and columns, or all columns."""
+    cleaned = {
+        name: {field: value for field, value in options[name].items() if field not in fields}
+        for name in options.keys() & {"fixed", "offered_fixed", "translate", "translations"}
+    }
+    for name in options.keys() & set(ROW_RULES):
+        rule = options[name]
+        cleaned[name] = rule | {column: [MASK] for column in rule if columns is None or column in columns}
+    return cleaned
 
 
-def _without(by_field: dict[str, Value], fields: Collection[str]) -> dict[str, Value]:
-    return {name: value for name, value in by_field.items() if name not in fields}
+def _sensitive_columns(profile: Profile, binding: Binding) -> set[str]:
+    fields = set(sensitive_fields(binding))
+    return {column for column, names in profile.needed_columns.items() if not fields.isdisjoint(names)}
+
+
+def picks_rows_by_sensitive_field(profile: Profile, binding: Binding) -> bool:
+    """Say whether a profile cannot be saved at all: without its rule, it would import other rows."""
+    return not _sensitive_columns(profile, binding).isdisjoint([*profile.only, *profile.remove_when])
 
 
 def without_sensitive_values(profile: Profile, binding: Binding) -> Profile:
-    """Return a profile without the fixed values and the translations of sensitive fields."""
-    fields = sensitive_fields(binding)
-    return replace(
-        profile, fixed=_without(profile.fixed, fields), translate=_without(profile.translate, fields)
-    )
+    """Return a profile without any value of a sensitive field."""
+    return replace(profile, **_without_values(vars(profile), sensitive_fields(binding), _sensitive_columns(profile, binding)))
+
+
+def masked_mapping(mapping: ColumnMapping, parts: SensitiveParts) -> ColumnMapping:
+    """Return a mapping without sensitive values. It still fills the same fields, since undo compares those."""
+    cleaned = _without_values(vars(mapping), parts.fields, set(map(str, parts.columns)))
+    return replace(mapping, **cleaned | {"fixed": dict.fromkeys(mapping.fixed, MASK) | cleaned["fixed"]})
 
 
 def without_sensitive_options(upload: Upload, parts: SensitiveParts) -> Upload:
     """Return an upload whose options, with its copy of its profile, hold no value of a sensitive field."""
-    reading, mapping, fields = upload.reading, upload.mapping, parts.fields
-    pinned: dict[str, Any] | None = reading.pinned and reading.pinned | {
-        name: _without(reading.pinned.get(name, {}), fields) for name in ("fixed", "translate")
-    }
-    return replace(
-        upload,
-        reading=replace(
-            reading,
-            fixed=_without(reading.fixed, fields),
-            translate=_without(reading.translate, fields),
-            pinned=pinned,
-        ),
-        mapping=replace(
-            mapping,
-            # The field stays among those that the upload filled, since undo compares those.
-            fixed={name: "" if name in fields else text for name, text in mapping.fixed.items()},
-            offered_fixed=_without(mapping.offered_fixed, fields),
-            translations=_without(mapping.translations, fields),
-        ),
-    )
+    reading, mapping = upload.reading, masked_mapping(upload.mapping, parts)
+    # The options and the profile each name columns in their own way, so all of their rules are masked.
+    columns = () if all(getattr(mapping, name) == getattr(upload.mapping, name) for name in ROW_RULES) else None
+    pinned = reading.pinned and reading.pinned | _without_values(reading.pinned, parts.fields, columns)
+    reading = replace(reading, pinned=pinned, **_without_values(vars(reading), parts.fields, columns))
+    return replace(upload, reading=reading, mapping=mapping)

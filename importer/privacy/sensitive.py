@@ -60,7 +60,7 @@ class SensitiveParts:
         self.fields = set(sensitive_fields(binding))
         sources = upload.mapping.sources
         self.columns = {column for name in self.fields for column in sources.get(name, ())}
-        self._open_columns = upload.mapping.used_columns - self.columns
+        self._open_columns = {column for columns in sources.values() for column in columns} - self.columns
 
     def __bool__(self) -> bool:
         return bool(self.fields)
@@ -124,10 +124,19 @@ class SensitiveParts:
         return {*names_in_file(self._upload), *fields, *(field.label for field in fields.values())}
 
     def upload_without_values(self) -> Upload:
-        """Return the upload with no cell quoted in its notices, its questions or its reason for failing."""
-        upload = self._upload
+        """Return the upload with no cell quoted in its totals, notices, questions or reason for failing."""
+        upload, tally = self._upload, self._upload.tally
+        # A tally is stored without them, unless its field has become sensitive since it was counted.
+        columns = {name: tally.columns[name] | {"common": []} for name in self.fields & tally.columns.keys()}
+        groups = [
+            replace(group, message=without_values(group.message, self._harmless), suggestion="")
+            if group.field in self.fields
+            else group
+            for group in tally.groups
+        ]
         return replace(
             upload,
+            tally=replace(tally, columns=tally.columns | columns, groups=groups),
             message=self.sentence(upload.message) if upload.status == "failed" else upload.message,
             notices=list(map(self.sentence, upload.notices)),
             questions=[replace(asked, message=self.sentence(asked.message)) for asked in upload.questions],

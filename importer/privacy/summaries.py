@@ -47,7 +47,7 @@ def remove_values_from_tally(ctx: UploadContext, tally: Tally) -> None:
 def for_summary(services: Services, upload: Upload) -> Upload:
     """Return an upload as its summary may describe it. A summary ends up in logs, so no one is excepted."""
     if upload.resource not in services.resources or not (
-        upload.notices or upload.questions or upload.message
+        upload.notices or upload.questions or upload.message or upload.tally.groups
     ):
         return upload
     parts = SensitiveParts(upload, services.binding_for_upload(upload))

@@ -12,6 +12,7 @@ from importer.formats.cells import text_of
 from importer.i18n.messages import Message
 from importer.privacy.checksums import checksum_in
 from importer.privacy.masks import MASK, Secrets
+from importer.privacy.options import masked_mapping
 from importer.privacy.sensitive import SensitiveParts, sensitive_fields, sensitive_id_positions
 from importer.resources.binding import Binding
 from importer.services import Services
@@ -74,7 +75,7 @@ def shown_upload(services: Services, upload: Upload) -> Upload:
         for fix in upload.fixes
     ]
     layout = upload.layout and replace(upload.layout, accented=[])
-    return replace(parts.upload_without_values(), fixes=fixes, layout=layout)
+    return replace(parts.upload_without_values(), fixes=fixes, layout=layout, mapping=masked_mapping(upload.mapping, parts))
 
 
 def mask_preview(services: Services, upload: Upload, shown: "ColumnsPreview") -> None:

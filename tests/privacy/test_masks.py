@@ -10,7 +10,8 @@ from tests.support.host import ANA
 
 BEN = Actor("ben", "Ben", sees_all=True)
 PAYROLL = Actor("pat", "Pat", sees_all=True, roles=["payroll"])
-FILE = "badge,name,tax_code,born,Medical note\nB1,Uma,FILE-NEW,1961-04-13,file asthma\nB2,Vik,FILE-BAD,file never,\n"
+FILE = "badge,name,tax_code,born,Medical note\n"
+FILE += "B1,Uma,FILE-NEW,1961-04-13,file asthma\nB2,Vik,FILE-BAD,file never,\n"
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_a_hidden_cell_cannot_be_found_or_edited(staff):
     page = f"/imports/uploads/{staff.stage(FILE).id}"
     for actor, search, is_found in ((ANA, "FILE-NEW", True), (BEN, "FILE-NEW", False), (BEN, "uma", True)):
         assert ('id="line-2"' in staff.client(actor).get(f"{page}?tab=all&search={search}").text) == is_found
-    refused = staff.client(BEN).post(f"{page}/cell", data={"number": 2, "column": 2, "text": "X", "was": "Y"})
+    refused = staff.client(BEN).post(f"{page}/cell", data={"number": 2, "column": 2, "text": "X", "was": "Y", "revision": 1})
     assert (refused.status_code, "FILE-NEW" in refused.text) == (403, False)
 
 

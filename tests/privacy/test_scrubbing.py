@@ -209,7 +209,7 @@ def test_a_discarded_or_unreadable_file_is_scrubbed_too(sqlite_host, mount_staff
     assert "1961" not in summary(host.services, asked, "api")["message"]
     for upload in (asked, host.stage("badge,tax_code\nB1,MARK-1\n")):
         actions.cancel(host.services, upload, upload.actor)
-    unreadable = host.stage('[{"badge": "B1", "tax_code": "MARK-2"}, {"badge": MARK-3')
+    unreadable = host.stage('{"badge": "B1", "tax_code": "MARK-2"}\n' * 3000 + '{"badge": MARK-3')
     assert unreadable.status == "failed"
     assert holding(host, "mark-", "mark note", "/1961") == {}
 

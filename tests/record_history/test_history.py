@@ -62,7 +62,7 @@ def test_the_imports_that_wrote_a_record_are_listed_newest_first(host, monkeypat
     read, logs_read = undo_logs.read, []
     monkeypatch.setattr(undo_logs, "read", lambda *arguments: logs_read.append(1) or read(*arguments))
     assert story(host) == [
-        (sync.id, None, "retired", {"active": ("yes", "no")}),
+        (sync.id, None, "retired", {"active": ("Yes", "No")}),
         (undone.id, 2, "updated", {"grade": ("2", "3")}),
         (by_other_resource.id, 3, "updated", {"grade": ("1", "2")}),
         (created.id, 2, "created", {"badge": ("", "B1"), "grade": ("", "1")}),
