@@ -16,7 +16,7 @@ from importer.i18n.messages import Message
 from importer.mapping.opening import TableOpener
 from importer.mapping.options import IGNORED, NO_PROFILE, ColumnMapping, UploadOptions, table_location
 from importer.mapping.transforms import Pattern, redirect_translations, translation_key
-from importer.privacy.options import PROFILE_NOT_SAVED, SENSITIVE_NOT_SAVED, picks_rows_by_sensitive_field, without_sensitive_values
+from importer.privacy.options import SENSITIVE_NOT_SAVED, without_sensitive_values
 from importer.profiles.matching import pinned_profiles
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
@@ -171,7 +171,7 @@ def can_save_profile(upload: Upload) -> bool:
     return bool(layout and not layout.written_by_us and (upload.mapping.profile or not layout.headerless))
 
 
-def save_by_name(connection: Connection, upload: Upload, binding: Binding | None = None) -> None:
+def save_by_name(connection: Connection, upload: Upload, binding: Binding) -> None:
     """Save the options of an upload in Review under the name in its `save_profile`, if it has any."""
     reading, layout, name = upload.reading, upload.layout, upload.reading.save_profile
     if layout is None or not name:
@@ -191,11 +191,7 @@ def save_by_name(connection: Connection, upload: Upload, binding: Binding | None
     elif stored:
         notices = [*notices, Message("The profile {name} was replaced.", name=quoted(stored.name))]
     profile = replace(profile, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
-    if binding and picks_rows_by_sensitive_field(profile, binding):
-        reading, notices = replace(reading, save_profile=None), [*upload.notices, PROFILE_NOT_SAVED]
-        upload_queries.change(connection, upload.id, reading=reading, notices=notices)
-        return
-    storable = without_sensitive_values(profile, binding) if binding else profile
+    storable = without_sensitive_values(profile, binding)
     if storable != profile:
         notices = [*notices, SENSITIVE_NOT_SAVED]
     saved = profiles.save(replace(storable, id=stored.id if stored else None))
@@ -210,7 +206,7 @@ def save_by_name(connection: Connection, upload: Upload, binding: Binding | None
 
 
 def save_accepted(
-    connection: Connection, upload: Upload, fixes: Sequence[AppliedFix], binding: Binding | None = None
+    connection: Connection, upload: Upload, fixes: Sequence[AppliedFix], binding: Binding
 ) -> None:
     """Merge the upload's options, and these fixes, into the profile for its kind of file.
 
@@ -251,10 +247,7 @@ def save_accepted(
         profile = replace(profile, mode=upload.mode)
     profile = replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes))
     profile = replace(profile, near_duplicates=profile.near_duplicates | choices)
-    if binding and picks_rows_by_sensitive_field(profile, binding):
-        upload_queries.change(connection, upload.id, notices=[*upload.notices, PROFILE_NOT_SAVED])
-        return
-    storable = without_sensitive_values(profile, binding) if binding else profile
+    storable = without_sensitive_values(profile, binding)
     if storable != profile:
         upload_queries.change(connection, upload.id, notices=[*upload.notices, SENSITIVE_NOT_SAVED])
     profiles.save(storable)
