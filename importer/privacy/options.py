@@ -17,10 +17,11 @@ from importer.uploads.upload import Upload
 
 ROW_RULES = ("only", "remove_when")  # the options that list values by column
 SENSITIVE_NOT_SAVED = Message("A profile does not keep any value of a sensitive field.")
-PROFILE_NOT_SAVED = Message("No profile was saved, because a rule picks the rows by a sensitive field.")
 
 
-def _without_values(options: dict[str, Any], fields: Collection[str], columns: Collection[str] | None) -> dict[str, Any]:
+def _without_values(
+    options: dict[str, Any], fields: Collection[str], columns: Collection[str] | None
+) -> dict[str, Any]:
     """Return the options that can hold values, without those of these fields and columns, or all columns."""
     cleaned = {
         name: {field: value for field, value in options[name].items() if field not in fields}
@@ -32,23 +33,13 @@ def _without_values(options: dict[str, Any], fields: Collection[str], columns: C
     return cleaned
 
 
-def _sensitive_columns(profile: Profile, binding: Binding) -> set[str]:
-    fields = set(sensitive_fields(binding))
-    return {column for column, names in profile.needed_columns.items() if not fields.isdisjoint(names)}
-
-
-def picks_rows_by_sensitive_field(profile: Profile, binding: Binding) -> bool:
-    """Say whether a profile cannot be saved at all: without its rule, it would import other rows."""
-    return not _sensitive_columns(profile, binding).isdisjoint([*profile.only, *profile.remove_when])
-
-
 def without_sensitive_values(profile: Profile, binding: Binding) -> Profile:
-    """Return a profile without any value of a sensitive field."""
-    return replace(profile, **_without_values(vars(profile), sensitive_fields(binding), _sensitive_columns(profile, binding)))
+    """Return a profile without any value of a sensitive field. The mapper refuses a rule on such a field."""
+    return replace(profile, **_without_values(vars(profile), sensitive_fields(binding), ()))
 
 
 def masked_mapping(mapping: ColumnMapping, parts: SensitiveParts) -> ColumnMapping:
-    """Return a mapping without sensitive values. It still fills the same fields, since undo compares those."""
+    """Return a mapping without sensitive values. It still fills the same fields, for undo's sake."""
     cleaned = _without_values(vars(mapping), parts.fields, set(map(str, parts.columns)))
     return replace(mapping, **cleaned | {"fixed": dict.fromkeys(mapping.fixed, MASK) | cleaned["fixed"]})
 
@@ -57,7 +48,9 @@ def without_sensitive_options(upload: Upload, parts: SensitiveParts) -> Upload:
     """Return an upload whose options, with its copy of its profile, hold no value of a sensitive field."""
     reading, mapping = upload.reading, masked_mapping(upload.mapping, parts)
     # The options and the profile each name columns in their own way, so all of their rules are masked.
-    columns = () if all(getattr(mapping, name) == getattr(upload.mapping, name) for name in ROW_RULES) else None
+    columns = (
+        () if all(getattr(mapping, name) == getattr(upload.mapping, name) for name in ROW_RULES) else None
+    )
     pinned = reading.pinned and reading.pinned | _without_values(reading.pinned, parts.fields, columns)
     reading = replace(reading, pinned=pinned, **_without_values(vars(reading), parts.fields, columns))
     return replace(upload, reading=reading, mapping=mapping)

@@ -22,11 +22,11 @@ from importer.db.documents import FROM_NEWER_RELEASE
 from importer.db.row_types import PAST_LAST_ROW, REJECTED, WAITING, StagedRow, current_cells
 from importer.errors import SetupError
 from importer.logs import log_failure
+from importer.pipeline.stray_lines import MISALIGNED_CODES
 from importer.privacy import documents, queries, staged_rows, undo_data
 from importer.privacy.options import without_sensitive_options
 from importer.privacy.queries import Checkpoint
 from importer.privacy.sensitive import (
-    MISALIGNED_CODES,
     SensitiveParts,
     sensitive_fields,
     sensitive_id_positions,
@@ -159,6 +159,8 @@ class _Needs:
         )
         has_failed_rows = row_store.any_with_outcome(connection, upload.id, "failed")
         self.can_retry = bool(self.everything or self._resumes or self.pending or has_failed_rows)
+        # A sync that goes on, calls `after_commit` or retries a parent reads its list of missing records.
+        self.missing = bool(self._resumes or self.pending or (has_failed_rows and upload.has_parents))
         self.any = bool(self.can_retry or upload.counts["invalid"] or upload.failed)
 
     def row(self, row: StagedRow) -> bool:
@@ -248,9 +250,7 @@ class _Pass:
         return undo_logs.list_summaries(self._ctx.connection, self._ctx.upload.id)
 
     def _missing(self, after: int) -> int | None:
-        # A sync that is still to go on, or to call `after_commit`, reads its list.
-        is_needed = bool(self._needs and self._needs.can_retry)
-        return undo_data.seal_missing(self._ctx, after, only_texts=is_needed)
+        return undo_data.seal_missing(self._ctx, after, only_texts=bool(self._needs and self._needs.missing))
 
     def _scrubbed(self, stored: StoredRow) -> StoredRow:
         """Return a row without its sensitive values. A row that is still needed loses only its messages'."""

@@ -10,12 +10,10 @@ from importer.fields.problems import Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.mapping.field_cells import cells_for, field_for
+from importer.pipeline.stray_lines import MISALIGNED_CODES
 from importer.privacy.masks import MASK, Secrets, without_values
 from importer.resources.binding import Binding
 from importer.uploads.upload import Upload
-
-# In a row with one of these problems, a sensitive cell may have slipped into any column.
-MISALIGNED_CODES = ("stray_cell", "wrapped_row", "cut_off_row")
 
 
 def sensitive_fields(binding: Binding) -> list[str]:

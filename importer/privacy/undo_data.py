@@ -78,7 +78,7 @@ def rewrite_missing(connection: Connection, upload_id: int, records: Sequence[Mi
     tuples = [
         (
             record.number,
-            orjson.dumps(record.identity, str).decode(),
+            sync_queries.identity_text(record.identity),
             orjson.dumps(record.shown).decode(),
             record.digest,
         )

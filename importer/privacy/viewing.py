@@ -75,7 +75,12 @@ def shown_upload(services: Services, upload: Upload) -> Upload:
         for fix in upload.fixes
     ]
     layout = upload.layout and replace(upload.layout, accented=[])
-    return replace(parts.upload_without_values(), fixes=fixes, layout=layout, mapping=masked_mapping(upload.mapping, parts))
+    return replace(
+        parts.upload_without_values(),
+        fixes=fixes,
+        layout=layout,
+        mapping=masked_mapping(upload.mapping, parts),
+    )
 
 
 def mask_preview(services: Services, upload: Upload, shown: "ColumnsPreview") -> None:

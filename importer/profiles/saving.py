@@ -28,7 +28,18 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.upload import AppliedFix, Upload
 
 # These options name columns by signature, so they only make sense together and with the profile's `headers`.
-_COLUMN_CHOICES = ("columns", "fixed", "split", "join", "fill_down", "blank")
+_COLUMN_CHOICES = (
+    "columns",
+    "fixed",
+    "split",
+    "join",
+    "fill_down",
+    "blank",
+    "only",
+    "remove_when",
+    "unpivot",
+    "unpivot_fields",
+)
 _ABSENT = object()
 
 
@@ -67,6 +78,7 @@ def profile_from_upload(
         },
         translate=mapping.translations,
         fill_down=[column_signatures[column] for column in mapping.filled_down if column < width],
+        **mapping.rules_as_options(column_signatures),
         null=mapping.chosen_null,
         # Letting one file's doubts through must not switch the check off for later files unasked.
         keep=[word for word in mapping.keep if reading.save_profile or word in before.keep],

@@ -9,7 +9,6 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-import orjson
 from sqlalchemy import Column, ColumnElement, select
 
 from importer.db import rows as row_store
@@ -144,7 +143,7 @@ class _Search:
         syncs = connection.scalars(select(uploads.c.id).where(*self._of_uploads, uploads.c.retired > 0)).all()
         query = select(missing.c.upload_id, missing.c.number).where(
             missing.c.upload_id.in_(syncs),
-            missing.c.identity.in_({orjson.dumps(form).decode() for form in self._forms}),
+            missing.c.identity.in_({sync_queries.identity_text(form) for form in self._forms}),
         )
         for upload_id, number in connection.execute(query).all() if syncs else ():
             upload, (record,) = (
@@ -155,7 +154,9 @@ class _Search:
             if record.written and self._has_same_ids(binding):
                 undone = record.outcome == sync_queries.REINSTATED
                 restated = self._restated(binding, record.written)
-                yield Write(upload, None, sync_queries.RETIRED, at, undone, False, *restated)
+                row = record.removed_by and upload.file_row(record.removed_by)
+                outcome = DELETED if upload.deletes else sync_queries.RETIRED
+                yield Write(upload, row, outcome, at, undone, False, *restated)
 
     def _restated(
         self, binding: Binding, update: LoggedUpdate

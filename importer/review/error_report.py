@@ -54,7 +54,7 @@ def all_rows_as_csv(services: Services, upload: Upload, language: Language = ENG
             for row in rows:
                 text = id_as_text(ids_by_row.get(row.number, ""))
                 problems = _problems_text(services, upload, row.problems, language)
-                yield [str(row.number), _status(upload, row), text, problems, *cells_of(row)]
+                yield [str(row.file_row), _status(upload, row), text, problems, *cells_of(row)]
 
     headers = ["import_row", "import_status", "import_record_id", "import_problems", *upload.headers]
     return csv_chunks(headers, lines(), _delimiter(upload))
@@ -85,29 +85,34 @@ def _error_lines(
     for row in iter_rows(services, upload, Selection("report")):
         blocking, cells = [problem for problem in row.problems if not problem.warning], cells_of(row)
         status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
-        bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
+        bad = {column for problem in blocking for column in mapping.columns_in(problem.field, cells)}
         if any(problem.code == "stray_cell" for problem in blocking):
             bad.update(range(len(upload.headers), len(cells)))
         problems = _problems_text(services, upload, blocking + removed, language)
-        yield [str(row.number), status, problems, *cells], {len(OWN_COLUMNS) + column for column in bad}
+        yield [str(row.file_row), status, problems, *cells], {len(OWN_COLUMNS) + column for column in bad}
 
 
 def _cells_reader(services: Services, upload: Upload) -> Callable[[ShownRow], list[str]]:
     """Return a function that gives a row's cells as text, padded to the width of the header."""
     mapping, width = upload.mapping, len(upload.headers)
     with_comma = {
-        mapping.sources[name][0]
+        column
         for name, way in mapping.conventions.items()
-        if way == "comma" and name in mapping.sources
+        if way == "comma"
+        for column in mapping.value_columns(name)
     }
     fields = services.binding_for_upload(upload).fields
     dated = {
-        columns[0]
-        for name, columns in mapping.sources.items()
-        if name in fields and fields[name].convention == "date_order"
+        column
+        for name, field in fields.items()
+        if field.convention == "date_order"
+        for column in mapping.value_columns(name)
     }
     amounts = {
-        columns[0] for name, columns in mapping.sources.items() if isinstance(fields.get(name), Number)
+        column
+        for name, field in fields.items()
+        if isinstance(field, Number)
+        for column in mapping.value_columns(name)
     }
     return lambda row: (
         _texts(row, mapping, with_comma, dated, amounts) + [""] * (width - len(row.typed_cells))

@@ -11,10 +11,11 @@ from importer.db import problems
 from importer.db import rows as row_store
 from importer.db.column_types import load_message
 from importer.db.row_types import PAST_LAST_ROW, REJECTED, WAITING, StagedRow, current_cells
-from importer.db.tallies import verdict_of
+from importer.db.tallies import LEFT_OUT_BY, verdict_of
 from importer.fields.problems import Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
+from importer.mapping.row_rules import why_left_out
 from importer.privacy.checksums import checksum_in
 from importer.privacy.masks import MASK
 from importer.privacy.sensitive import sensitive_fields
@@ -39,6 +40,7 @@ class ShownRow:
     """A staged row with its edits, problems and outcome worked out, ready for a page, a report or the API."""
 
     number: int
+    file_row: int  # the number to show; it differs where a row of the file was unpivoted into several
     verdict: str
     outcome: str | None  # None until the import has decided the row
     bucket: str
@@ -159,10 +161,11 @@ def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[Stage
         )
         cells = orjson.loads(row.cells) if row.edits else []
         edited = map(int, orjson.loads(row.edits)) if row.edits else ()
-        row_problems = problems_by_row.get(row.number, []) + _reasons(row)
+        row_problems = problems_by_row.get(row.number, []) + _reasons(upload, row)
         shown.append(
             ShownRow(
                 number=row.number,
+                file_row=upload.file_row(row.number),
                 verdict=verdict_of(row.plan, row.blocked, row.bucket),
                 outcome=_outcome(upload, row, was_reached),
                 bucket=row.bucket,
@@ -220,15 +223,15 @@ def _outcome(upload: Upload, row: StagedRow, was_reached: bool) -> str | None:
         return None
     if row.outcome not in (None, WAITING):
         return "failed" if row.outcome == REJECTED else str(row.outcome)
-    if row.bucket not in OUTCOME_OF_BUCKET:
+    if row.bucket not in (*OUTCOME_OF_BUCKET, "remove"):
         return "failed" if row.bucket == "invalid" else "skipped"
     if was_reached and row.outcome is None:
         return OUTCOME_OF_BUCKET[row.bucket]
     return "skipped" if upload.unreached_are_skipped else None
 
 
-def _reasons(row: StagedRow) -> list[Problem]:
-    """Return the reason for a failure or a duplicate, as a problem of the whole row."""
+def _reasons(upload: Upload, row: StagedRow) -> list[Problem]:
+    """Return the reason for a failure, a duplicate or a rule's skip, as a problem of the whole row."""
     if row.error:
         failed = row.outcome in ("failed", REJECTED)
         return [
@@ -238,10 +241,17 @@ def _reasons(row: StagedRow) -> list[Problem]:
                 warning=not failed,
             )
         ]
+    if row.plan == "skip":
+        reason = why_left_out(upload.mapping, upload.headers, (row.effects or "").removeprefix(LEFT_OUT_BY))
+        return [Problem("left_out_by_rule", reason, warning=True)]
     if row.plan == "exists" and row.matched and not row.blocked:
         return [Problem("exists", Message("A record with this key already exists."), warning=True)]
     if row.repeats:
-        return [Problem("repeats", Message("Repeats row {number}.", number=row.repeats), warning=True)]
+        return [
+            Problem(
+                "repeats", Message("Repeats row {number}.", number=upload.file_row(row.repeats)), warning=True
+            )
+        ]
     return []
 
 
@@ -327,7 +337,9 @@ def _names_its_field(problem: Problem | ProblemGroup, label: str) -> bool:
 
 def describe_problem_group(services: Services, upload: Upload, group: ProblemGroup) -> str:
     """Write a group's problem with its row numbers, for places that have no table of rows to link to."""
-    return with_row_numbers(describe_problem(services, upload, group), group.count, group.first)
+    return with_row_numbers(
+        describe_problem(services, upload, group), group.count, upload.file_row(group.first)
+    )
 
 
 def with_row_numbers(problem: str, count: int, first: int) -> str:

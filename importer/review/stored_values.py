@@ -39,11 +39,13 @@ def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int
     mapping, records = ctx.upload.mapping, _new_records(ctx, rows)
     remarks_by_cell: dict[tuple[int, int | None], list[str]] = {}
     changeable = set(ctx.binding.changeable_fields)
-    for name, (column, *_) in mapping.sources.items():
+    rows = [row for row in rows if row.left_out or row.bucket not in ("left_out", "remove")]  # not imported
+    for name in mapping.sources:
         default = _default(ctx, name)
         for row, mapped_cell in zip(
             rows, cells_for(mapping, name, [row.typed_cells for row in rows]), strict=True
         ):
+            column = mapping.columns_in(name, row.typed_cells)[0]
             text, remark = tidy(text_of(mapped_cell)), None
             if (
                 row.number in records

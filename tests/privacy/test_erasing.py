@@ -111,7 +111,7 @@ def test_a_file_is_deleted_for_a_cell_that_was_never_staged(sqlite_host, mount_s
     host = mount_staff(sqlite_host, sensitive=False)
     sheets = {"Staff": [["badge", "name"], ["B1", "Vik"]], "Leavers": [["who"], [ZOE]]}
     in_other_sheet = host.run(workbook(**sheets), reading={"sheet": "Staff"})
-    unreadable = host.stage("".join(f'{{"badge": "B{n}"}}\n' for n in range(3000)) + f'{{"badge": {ZOE}')
+    unreadable = host.stage("badge,name\n" + "B1,Vik\n" * 3000 + f"B2,{'x' * 300_000}\nB3,{ZOE}\n")
     report = host.importer.erase(ZOE, yes=True)
     assert [upload["id"] for upload in report["uploads"] if upload["file"]] == [
         in_other_sheet.id,

@@ -55,7 +55,9 @@ def test_a_hidden_cell_cannot_be_found_or_edited(staff):
     page = f"/imports/uploads/{staff.stage(FILE).id}"
     for actor, search, is_found in ((ANA, "FILE-NEW", True), (BEN, "FILE-NEW", False), (BEN, "uma", True)):
         assert ('id="line-2"' in staff.client(actor).get(f"{page}?tab=all&search={search}").text) == is_found
-    refused = staff.client(BEN).post(f"{page}/cell", data={"number": 2, "column": 2, "text": "X", "was": "Y", "revision": 1})
+    refused = staff.client(BEN).post(
+        f"{page}/cell", data={"number": 2, "column": 2, "text": "X", "was": "Y", "revision": 1}
+    )
     assert (refused.status_code, "FILE-NEW" in refused.text) == (403, False)
 
 

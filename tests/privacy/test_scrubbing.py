@@ -77,7 +77,7 @@ def test_no_marker_outlasts_its_upload(host, mount_staff, caplog):
     let_hours_pass(host, 25)
     deletion.purge(host.services)
     assert holding(host, "mark-", "mark ", *others[:2]) == {}
-    assert "no longer kept. Fill them in again.,B7,Invalid,,,," in report_of(host, second)
+    assert 'no longer kept. Fill them in again.",B7,Invalid,,,,' in report_of(host, second)
     assert "mark" not in caplog.text.lower()
 
     host.sql("UPDATE staff SET born = NULL WHERE badge = 'B2'")
@@ -209,7 +209,7 @@ def test_a_discarded_or_unreadable_file_is_scrubbed_too(sqlite_host, mount_staff
     assert "1961" not in summary(host.services, asked, "api")["message"]
     for upload in (asked, host.stage("badge,tax_code\nB1,MARK-1\n")):
         actions.cancel(host.services, upload, upload.actor)
-    unreadable = host.stage('{"badge": "B1", "tax_code": "MARK-2"}\n' * 3000 + '{"badge": MARK-3')
+    unreadable = host.stage("badge,tax_code\n" + "B1,MARK-2\n" * 3000 + "B2," + "MARK-3" * 50_000)
     assert unreadable.status == "failed"
     assert holding(host, "mark-", "mark note", "/1961") == {}
 
