@@ -29,7 +29,7 @@ class Actor:
         # A method passed without its call, or the text "false", would let this actor see everybody's uploads.
         if callable(self.sees_all) or isinstance(self.sees_all, str):
             raise SetupError(f"Actor: sees_all is {self.sees_all!r}. Give True or False.")
-        object.__setattr__(self, "roles", _role_names(self.roles))
+        object.__setattr__(self, "roles", _role_names(self.roles or ()))
 
 
 def _role_names(roles: object) -> tuple[str, ...]:

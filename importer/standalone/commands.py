@@ -12,6 +12,7 @@ from flask import current_app
 from importer.cli import commands
 from importer.cli.terminal import reporting_errors
 from importer.standalone.admins.commands import COMMANDS as ADMIN_COMMANDS
+from importer.standalone.admins.provider_settings import provider_settings
 from importer.standalone.app import build_app, start_logging
 from importer.standalone.database import create_sample_tables, db, explained_database_errors, upgrade
 from importer.standalone.resources import check_resources
@@ -30,7 +31,7 @@ def standalone_command(name: str) -> click.Command:
         case "upgrade":
             return _in_app(command, before=_connect, after=_finish_upgrade)
         case "check":
-            return _in_app(command, before=lambda: None, read_only=True)
+            return _in_app(command, before=_check_sign_in, read_only=True)
         case "scaffold":
             return _in_app(command, before=_connect, with_resources=False)
         case "status" | "undo" | "purge":
@@ -72,6 +73,10 @@ def _in_app(
     else:
         hosted.callback = run
     return hosted
+
+
+def _check_sign_in() -> None:
+    provider_settings()
 
 
 def _connect() -> None:

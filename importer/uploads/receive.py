@@ -13,6 +13,8 @@ from importer.errors import Conflict, Refused, TooLarge
 from importer.formats import Layout, Unreadable, check_format, too_large
 from importer.i18n.messages import Message
 from importer.mapping.opening import NO_ROWS, TableOpener
+from importer.privacy.masks import without_values
+from importer.privacy.sensitive import sensitive_fields
 from importer.resources.context import Actor
 from importer.services import Services
 from importer.uploads import files, lifecycle
@@ -121,7 +123,10 @@ def _check_table(services: Services, submission: Submission, file: BinaryIO) -> 
                 raise Refused(NO_ROWS, "file")
     except Unreadable as error:
         if error.option is None:
-            raise Refused(str(error), "file") from None
+            # The reason can quote a cell, and a command prints it into a log.
+            binding = services.binding_for_actor(submission.resource, submission.actor)
+            reason = without_values(str(error)) if sensitive_fields(binding) else str(error)
+            raise Refused(reason, "file") from None
 
 
 def _store(

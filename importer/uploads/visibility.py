@@ -80,8 +80,10 @@ def _with_usable_fields(services: Services, actor: Actor, resource: str, candida
 
 def _field_names(services: Services, resource: str, actor: Actor | None) -> set[str] | None:
     """Return the fields that an actor has, or None if the host cannot say, as for a user who has left."""
+    if actor is None:
+        return None
     try:
-        return actor and set(services.bindings(resource, services.host_context(resource, actor, {})).fields)
+        return set(services.bindings(resource, services.host_context(resource, actor, {})).fields)
     except SetupError:
         return None
 

@@ -97,6 +97,7 @@ def test_the_example_host(from_wheel, shell, environ, tmp_path, postgres_url, re
         admin.expect_text("Your account may not accept this upload.")
         expect(page.locator("#accept")).to_have_count(0)
         admin.look("example-host-clerk")
+        page.click("#tab-valid")
         admin.type_in("2-0", "Bo Chen-Li\n")
         admin.expect_text("Edited. The file has “Bo Chen”.")
         switch_to(admin, "ana@example.com", "/uploads/1")

@@ -87,7 +87,7 @@ def _verified_email(claims: Mapping[str, Any]) -> str | None:
 
 def _roles(sources: list[Mapping[str, Any]], claim: str) -> tuple[str, ...]:
     """Read roles from a list of names, from one name, or from the keys of an object."""
-    value = next((found for source in sources if (found := _find_claim(source, claim)) is not None), [])
+    value: Any = next((found for source in sources if (found := _find_claim(source, claim)) is not None), [])
     names = value if isinstance(value, list | dict) else [value]
     return tuple(name for name in names if isinstance(name, str))
 
