@@ -115,6 +115,8 @@ def _with_cell_values(upload: Upload, lines: list[history.HistoryEntry]) -> list
     """
     details = [line.detail.params if isinstance(line.detail, Message) else {} for line in lines]
     numbers = [detail["number"] for detail in details if "column" in detail][-_MAX_ROWS_QUOTED:]
+    if upload.mapping.unpivoted:  # the history names the file's row, which has become several
+        numbers = []
     rows = {row.number: row for row in shown_rows.numbered(mount().services, upload, numbers)}
     listed = []
     for line, detail in zip(lines, details, strict=True):

@@ -77,7 +77,7 @@ class Grid:
         self._binding = services.binding_for_upload(upload)
         self._fields = self._binding.fields
         self.search = storable(arguments.get("search", "").strip()[:200])
-        self.wanted_row = row or number_argument("row")
+        self.wanted_row = upload.file_row(row) if row else number_argument("row")
         self.group = next(
             (group for group in upload.tally.groups if group.id == arguments.get("group")), None
         )
@@ -85,7 +85,7 @@ class Grid:
         after, before = number_argument("after") or 0, number_argument("before")
         if self.wanted_row and (row or (after == 0 and before is None)):
             self.tab, self.group, self.search = "all", None, ""
-            after, before = self.wanted_row - 1, None
+            after, before = (row or self.wanted_row * upload.mapping.numbers_per_row) - 1, None
         selection = Selection(self.tab, self.group, self.search)
         limit = max(_MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // max(1, len(upload.headers))))
         pinned_page = self._pinned_page(selection)
@@ -142,10 +142,12 @@ class Grid:
             joined((self._fields[name].label for name in names if name in self._fields), ", ")
         )
         title = request_language().text(column_title(self._upload.headers, column))
-        return GridColumn(title, next(iter(names), None), label)
+        return GridColumn(
+            title, next(iter(names[::-1] if column in self._upload.mapping.unpivoted else names), None), label
+        )
 
     def _row(self, row: ShownRow, record_url: str | None) -> GridRow:
-        services, upload, sources = mount().services, self._upload, self._upload.mapping.sources
+        services, upload = mount().services, self._upload
         texts = [text_to_edit(upload.mapping, column, row.typed_cells) for column in range(len(self.columns))]
         cells = [
             GridCell(text, row.originals.get(column), self._remarks.get((row.number, column)))
@@ -153,7 +155,7 @@ class Grid:
         ]
         notes, bad_labels = [], []
         for problem in row.problems:
-            columns = sources.get(problem.field, [])[:1]
+            columns = upload.mapping.columns_in(problem.field, row.typed_cells)[:1]
             if problem.code == "stray_cell":
                 past_header = range(named_width(upload.headers), len(texts))
                 columns = [column for column in past_header if texts[column].strip()][:1]
@@ -165,8 +167,9 @@ class Grid:
                 notes.append(problem._replace(message=describe_problem(services, upload, problem)))
         changes = row.changes if row.bucket in ("create", "update") else {}
         for name, (old, new) in changes.items():
-            if name in sources and sources[name][0] < len(cells) and name not in upload.mapping.splits:
-                cells[sources[name][0]].change = (old, new)
+            columns = upload.mapping.columns_in(name, row.typed_cells)
+            if columns and columns[0] < len(cells) and name not in upload.mapping.splits:
+                cells[columns[0]].change = (old, new)
             elif name in self._binding.changeable_fields:
                 label, blank = self._binding.field(name).label, Message("blank")
                 message = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)

@@ -7,7 +7,7 @@ from importer.mount import mount
 from importer.sync import queries as sync_queries
 from importer.uploads import available_actions, summary
 from importer.uploads import queries as upload_queries
-from importer.uploads.upload import OUTCOMES, Upload
+from importer.uploads.upload import Upload
 from importer.web.access import newest_uploads, visible_uploads
 from importer.web.pages.grid import Grid
 from importer.web.pages.upload_frame import frame_context
@@ -18,7 +18,10 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     kept_rows = upload.kept
     if kept_rows:  # undo's count includes retired records, which have no row in the file
         kept_rows -= sync_queries.count_outcomes(services.connection, upload.id).get(sync_queries.KEPT, 0)
-    tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": kept_rows, "all": upload.total}
+    tabs = {f"outcome:{name}": counts[name] for name in upload.outcomes} | {
+        "kept": kept_rows,
+        "all": upload.total,
+    }
     first_tab = next((tab for tab in ("kept", "outcome:failed", *tabs) if tabs[tab]), "all")
     has_rows = upload.total and not upload.purged_at
     return render_template(
@@ -27,7 +30,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         refusal=refusal,
         counts=counts,
         kept_rows=kept_rows,
-        outcomes=OUTCOMES,
+        outcomes=upload.outcomes,
         grid=Grid(upload, tabs, first_tab) if has_rows and not upload.is_bundle else None,
         has_rows=has_rows,
         message_of=summary.message,

@@ -84,6 +84,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         lost_choices=describe_withdrawn_choices(ctx),
         why_waiting=why_it_waits(services, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
+        left_out_by=summary.describe_left_out(upload),
         near_duplicates=similar_choices.in_review(
             ctx, number_argument("similar_after") or 0, decided=request.args.get("similar") == "decided"
         ),

@@ -10,6 +10,7 @@ from importer.db import rows as row_store
 from importer.db.row_types import current_cells
 from importer.errors import Conflict
 from importer.formats.cells import text_of
+from importer.mapping.field_cells import cells_for
 from importer.mount import mount
 from importer.resources.binding import Binding
 from importer.sync import missing_records
@@ -97,9 +98,11 @@ def _identifying_cells(
     """Return the text that each row imported into these fields, by row number."""
     names = {}
     for row in row_store.rows_by_number(mount().services.connection, upload.id, numbers):
-        cells = dict(enumerate(current_cells(row.cells, row.edits)))
+        cells = dict(enumerate(line := current_cells(row.cells, row.edits)))
         names[row.number] = [
-            " ".join(text_of(cells.get(column, "")) for column in upload.mapping.sources[name])
+            text_of(cells_for(upload.mapping, name, [line])[0])
+            if name in upload.mapping.unpivot_fields
+            else " ".join(text_of(cells.get(column, "")) for column in upload.mapping.sources[name])
             for name in fields
         ]
     return names

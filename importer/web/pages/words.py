@@ -53,11 +53,14 @@ BUCKETS = {
     "invalid": Message("Invalid"),
     "duplicate": Message("Duplicate"),
     "left_out": Message("Left out"),
+    "remove": Message("Removes its record"),
 }
 # A badge's class and label for each outcome of a record that a sync's file lacks.
 MISSING = {
     "retired": ("updated", Message("Retired")),
-    "spared": ("warning", Message("Not retired")),
+    "deleted": ("updated", Message("Deleted")),
+    "spared": ("warning", Message("Not removed")),
+    "in_use": ("plain", Message("In use")),
     "reinstated": ("plain", Message("Brought back by undo")),
     "kept": ("warning", Message("Left as it is by undo")),
 }
@@ -116,7 +119,7 @@ CHUNK_KINDS = {
     "validate": Message("Check"),
     "import": Message("Import"),
     "link": Message("Link rows"),
-    "retire": Message("Retire missing records"),
+    "retire": Message("Remove records"),
     "reinstate": Message("Undo: bring back"),
     "announce": Message("After commit"),
     "restore": Message("Undo: restore"),
@@ -136,6 +139,7 @@ _OUTCOMES = {
     "created": Message("Created"),
     "updated": Message("Updated"),
     "unchanged": Message("Unchanged"),
+    "removed": Message("Removed"),
     "skipped": Message("Skipped"),
     "failed": Message("Failed"),
 }
@@ -197,7 +201,9 @@ def counts(upload: Upload) -> str:
     """Summarise an upload for a list of uploads, as in "8 created, 2 failed"."""
     names = [name for name in (OUTCOMES if upload.has_outcomes else VERDICTS) if upload.counts[name]]
     sync_count = None
-    if upload.retired:
+    if upload.retired and upload.deletes:
+        sync_count = Message("{count:,} deleted", count=upload.retired)
+    elif upload.retired:
         sync_count = Message("{count:,} retired", count=upload.retired)
     elif upload.missing and not upload.has_outcomes:
         sync_count = Message("{count:,} missing", count=upload.missing)
