@@ -119,7 +119,7 @@ def test_the_example_host(from_wheel, shell, environ, tmp_path, postgres_url, re
         admin.look("example-host-clerk-records")
     people = "SELECT p.company_id, t.company_id, t.name, added_by FROM person p JOIN team t ON t.id = team_id"
     assert sorted(admin.sql(people)) == [
-        (1, 1, team, "ana@example.com") for team in ("Design", "Design", "Support")
+        (1, 1, team, "cy@example.com") for team in ("Design", "Design", "Support")
     ]
     assert [message["To"] for message in mail[1]] == [
         f"{name}@example.com" for name in ("bo.chen", "lea.meyer", "omar.khan")
