@@ -9,6 +9,7 @@ from importer.privacy.queries import is_too_late_to_retry
 from importer.resources import permissions
 from importer.resources.context import Actor
 from importer.resources.permissions import Action
+from importer.resources.resource import Resource
 from importer.services import Services
 from importer.undo.planning import after_undo_failed, can_undo
 from importer.uploads import history
@@ -112,15 +113,22 @@ def offered_to(services: Services, upload: Upload, actor: Actor) -> set[str]:
     return {name for name in available_now(services, upload) if _is_permitted(services, upload, name, actor)}
 
 
+def deciding_resource(services: Services, upload: Upload) -> Resource:
+    """Return the resource whose `can` decides who may act on an upload. For a part, that is its bundle."""
+    whole = services.load_upload(upload.bundle_id) if upload.bundle_id else upload
+    return services.resources[whole.resource]
+
+
 def require_permission(services: Services, upload: Upload, action: str, actor: Actor) -> None:
     """Raise Forbidden unless the actor may take this action on the upload as it is now."""
     if not _is_permitted(services, upload, action, actor):
-        label = services.resources[upload.resource].label
+        label = deciding_resource(services, upload).label
         raise Forbidden(permissions.refusal(_permissions_for(upload, action)[0], label))
 
 
 def _is_permitted(services: Services, upload: Upload, action: str, actor: Actor) -> bool:
-    return any(services.can(actor, needed, upload.resource) for needed in _permissions_for(upload, action))
+    resource = deciding_resource(services, upload)
+    return any(permissions.can(actor, needed, resource) for needed in _permissions_for(upload, action))
 
 
 def _permissions_for(upload: Upload, action: str) -> tuple[Action, ...]:

@@ -20,6 +20,7 @@ from importer.resources import permissions
 from importer.resources.permissions import Action
 from importer.resources.resource import Resource
 from importer.uploads import available_actions
+from importer.uploads.upload import Upload
 from importer.web.access import actor, find_resource, find_upload, resources, visible_feeds
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -70,7 +71,7 @@ def _resources_of_request() -> list[Resource]:
     """Find what the request is about. A subject that the actor may not see is a 404, as it is in the view."""
     arguments = request.view_args or {}
     if "upload_id" in arguments:
-        return [find_resource(find_upload(arguments["upload_id"]).resource)]
+        return [available_actions.deciding_resource(mount().services, find_upload(arguments["upload_id"]))]
     if "feed_name" in arguments:
         feed = visible_feeds().get(arguments["feed_name"]) or abort(404)
         return [mount().services.feeds[feed.name][0]]
@@ -86,6 +87,11 @@ def _resources_of_request() -> list[Resource]:
 def viewer_can(action: Action, resource: Resource) -> bool:
     """Tell a template whether to show the button for an action."""
     return mount().services.viewer_can(action, resource.name)
+
+
+def viewer_can_change(upload: Upload) -> bool:
+    """Say whether the viewer may change an upload's rows and options."""
+    return viewer_can("upload", available_actions.deciding_resource(mount().services, upload))
 
 
 def shows_records(resource: Resource) -> bool:

@@ -27,6 +27,7 @@ from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.upload_frame import frame_context, unseen_changes, why_returned
+from importer.web.permissions import viewer_can_change
 
 _MAX_GROUPS = 60
 _MAX_OPTIONS = 200
@@ -65,7 +66,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     refused_cell = _parse_cell(f"{request.form.get('number')}-{request.form.get('column')}")
     # A refused edit stays open with the typed text. With JavaScript, the script does that itself, and keeps
     # the focus.
-    may_edit = services.viewer_can("upload", upload.resource)
+    may_edit = viewer_can_change(upload)
     editing = None if is_htmx() or not may_edit else refused_cell or _parse_cell(request.args.get("edit", ""))
     grid = Grid(upload, counts, first_tab)
     if editing and all(grid_row.row.number != editing[0] for grid_row in grid.rows):
@@ -105,12 +106,12 @@ def render(upload: Upload, refusal: Refused | None) -> str:
 
 
 def _groups(ctx: UploadContext) -> list[ShownGroup]:
-    shown = []
+    shown, may_edit = [], viewer_can_change(ctx.upload)
     for group in ctx.upload.tally.groups[:_MAX_GROUPS]:
         field = ctx.binding.fields.get(group.field)
         options = field.options if field and len(field.options) <= _MAX_OPTIONS else []
         description = describe_problem(ctx.services, ctx.upload, group)
-        actions = actions_for(ctx, group) if ctx.services.viewer_can("upload", ctx.resource.name) else []
+        actions = actions_for(ctx, group) if may_edit else []
         is_source_id = ctx.resource.source_id and group.field == SOURCE_ID
         if group.count > 1 and (is_source_id or ctx.binding.key == [group.field]):
             # One value in the key would make all these rows duplicates.

@@ -18,7 +18,7 @@ from importer.web.errors import status_of
 from importer.web.pages import bundle, columns, progress, result, review
 from importer.web.pages.inputs import seen_line
 from importer.web.pages.upload_frame import own_change
-from importer.web.permissions import needs, needs_for_move
+from importer.web.permissions import needs, needs_for_move, viewer_can_change
 
 Change = Callable[..., dict[str, Any] | None]
 
@@ -45,7 +45,7 @@ def upload(upload_id: int, refusal: Refused | None = None) -> str:
         return result.render(current, refusal)
     if current.status == "staged":
         return (bundle.render_review if current.is_bundle else review.render)(current, refusal)
-    if current.status == "mapping" and mount().services.viewer_can("upload", current.resource):
+    if current.status == "mapping" and viewer_can_change(current):
         return (bundle.render_questions if current.is_bundle else columns.render)(current, refusal)
     return progress.render(current, refusal)  # which also shows questions, without the form that answers them
 

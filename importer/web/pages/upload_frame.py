@@ -43,6 +43,8 @@ def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, A
         "resource": services.resources[upload.resource],
         "binding": services.binding_for_upload(upload),
         "offered": available_actions.offered_to(services, upload, actor()),
+        # On a part's page, a button needs the permission on every part of the bundle.
+        "viewer_can": lambda action, _: services.viewer_can(action, whole.resource),
         "barred": acceptance.why_cannot_approve(services, upload, actor()),
         "message": summary.message(upload),
     }
