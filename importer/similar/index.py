@@ -1,8 +1,14 @@
 """Find the names that look alike, in linear time and flat memory.
 
-Each form gets a *signature* for its set of words, and one more for each way to drop a letter from a word. Two
-words that differ by a typo become equal when one letter is dropped from one or both. So forms that look alike
-share a signature, and few others do. Only those that share one are compared.
+A form has a *signature* for its set of words, and one more for each way to put a *variant* in the place of
+one word. Forms that look alike share a signature in each of two rounds:
+
+1. A word's variants are its two ends, since a typo leaves one of them alone. There are few, so this is quick,
+   and it rules out most forms.
+2. A word's variants are the word without each of its letters. Two words that differ by a typo become equal
+   when a letter is dropped from one or both, and few others do.
+
+Only the forms that share a signature in the second round are compared.
 
 The names and the signatures are kept in a temporary database on this machine's disk.
 """
@@ -10,9 +16,9 @@ The names and the signatures are kept in a temporary database on this machine's 
 import sqlite3
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import compress, count, groupby, repeat
+from itertools import compress, count, groupby, islice, repeat
 from operator import itemgetter, ne, rshift
 from typing import NamedTuple
 
@@ -23,7 +29,7 @@ _ID_BITS, _SIGNATURE_BITS = 28, 35
 _ID_MASK = (1 << _ID_BITS) - 1
 _SIGNATURE_MASK = ((1 << _SIGNATURE_BITS) - 1) << _ID_BITS
 # Entries are compared in this many ranges, one at a time.
-_RANGE_BITS = 10
+_RANGE_BITS = 8
 _RANGES, _RANGE_SHIFT = 1 << _RANGE_BITS, _ID_BITS + _SIGNATURE_BITS - _RANGE_BITS
 _FORMS_A_BATCH, _WORDS_REMEMBERED = 10_000, 20_000
 _CANDIDATES = 8  # of the forms that share a signature, a form is compared with only the earliest
@@ -54,6 +60,9 @@ _LOOKALIKES = """
         AND (other.id < 0 OR own.reference IS NULL OR own.reference IS NOT other.reference)
     ORDER BY own.id, other.id > 0, typos, other.id
 """
+
+_Form = tuple[int, str, int]  # its id, its text, and whether a new row has it
+_Variants = Callable[[str], Collection[str]]
 
 
 class Name(NamedTuple):
@@ -94,62 +103,92 @@ class Index:
             "INSERT INTO forms (form, first, uses, is_new) "
             "SELECT form, min(id), count(*), max(is_new) FROM names GROUP BY form ORDER BY min(id)"
         )
-        self._store_entries()
-        for number in range(_RANGES):
-            scratch.executemany("INSERT OR IGNORE INTO candidates VALUES (?, ?)", self._candidates(number))
+        scratch.executemany("INSERT OR IGNORE INTO candidates VALUES (?, ?)", self._candidates())
         scratch.execute(_ALIKE_FORMS)
         for _, found in groupby(scratch.execute(_LOOKALIKES), itemgetter(0)):
             number, form, key, other_id, *other = next(found)
             yield Name(number, form, key), Name(other_id if other_id > 0 else None, *other)
 
-    def _store_entries(self) -> None:
-        """Store an entry for each signature of each form. This loop is most of a search's time."""
-        changes_of = lru_cache(maxsize=_WORDS_REMEMBERED)(_signature_changes)
-        ranges = [array("q") for _ in range(_RANGES)]
-        add_to = [entries.append for entries in ranges]
-        forms = self._scratch.execute("SELECT id, form, is_new FROM forms")
-        while batch := forms.fetchmany(_FORMS_A_BATCH):
+    def _candidates(self) -> Iterator[tuple[int, int]]:
+        """Yield the ids of the pairs of forms to compare. The first is a new row's form."""
+        query = "SELECT id, form, is_new FROM forms"
+        (last_id,) = self._scratch.execute("SELECT count(*) FROM forms").fetchone()
+        may_be_alike = bytearray(last_id + 1)
+        for members in self._sharing(self._scratch.execute(query), _ends):
+            for member in members:
+                may_be_alike[member >> 1] = True
+        remaining = (form for form in self._scratch.execute(query) if may_be_alike[form[0]])
+        for members in self._sharing(remaining, _without_each_letter):
+            for member in filter(_is_new, members):
+                yield from ((member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member)
+
+    def _sharing(self, forms: Iterator[_Form], variants_of: _Variants) -> Iterator[list[int]]:
+        """Yield each group of forms that share a signature, if a new row has any of them.
+
+        A member is the part of an entry that follows the signature. Members are in the order of `forms`.
+        """
+        self._store_entries(forms, variants_of)
+        for number in range(_RANGES):
+            parts = self._scratch.execute(
+                "SELECT packed FROM entries WHERE range = ? ORDER BY rowid", [number]
+            )
+            entries = array("q", b"".join(packed for (packed,) in parts))
+            signatures = list(map(rshift, entries, repeat(_ID_BITS)))
+            last = dict(zip(signatures, entries, strict=True))
+            groups: defaultdict[int, list[int]] = defaultdict(list)
+            for entry in compress(entries, map(ne, entries, map(last.__getitem__, signatures))):
+                groups[entry >> _ID_BITS].append(entry & _ID_MASK)
+            for signature, members in groups.items():
+                members.append(last[signature] & _ID_MASK)
+                if any(map(_is_new, members)):
+                    yield members
+
+    def _store_entries(self, forms: Iterator[_Form], variants_of: _Variants) -> None:
+        """Store an entry for each signature of each form. This loop is most of a search's time.
+
+        A signature is the exclusive or of the hashes of its words, so their order does not count.
+        """
+
+        @lru_cache(maxsize=_WORDS_REMEMBERED)
+        def changes_of(word: str) -> tuple[int, list[int]]:
+            """Return a word's part of a signature, and how each of its variants changes that."""
+            part = hash(word) & _SIGNATURE_MASK
+            return part, [hash(variant) & _SIGNATURE_MASK ^ part for variant in variants_of(word)]
+
+        self._scratch.execute("DELETE FROM entries")
+        while batch := list(islice(forms, _FORMS_A_BATCH)):
+            ranges = [array("q") for _ in range(_RANGES)]
+            add_to = [entries.append for entries in ranges]
             for form_id, form, is_new in batch:
                 exact, words = parts_of(form)
                 whole = hash((exact,)) & _SIGNATURE_MASK | form_id << 1 | is_new
                 without_spaces = whole ^ hash(("".join(words),)) & _SIGNATURE_MASK
                 add_to[without_spaces >> _RANGE_SHIFT](without_spaces)
                 changes = [0]
-                for signature, own_changes in map(changes_of, set(words)):
-                    whole ^= signature
+                for part, own_changes in map(changes_of, set(words)):
+                    whole ^= part
                     changes += own_changes
                 for change in changes:
                     entry = whole ^ change
                     add_to[entry >> _RANGE_SHIFT](entry)
-            self._scratch.executemany("INSERT INTO entries VALUES (?, ?)", enumerate(map(bytes, ranges)))
-            for entries in ranges:
-                del entries[:]
-
-    def _candidates(self, number: int) -> Iterator[tuple[int, int]]:
-        """Yield the ids of the forms that share a signature in one range. The first is a new row's form."""
-        parts = self._scratch.execute("SELECT packed FROM entries WHERE range = ? ORDER BY rowid", [number])
-        entries = array("q", b"".join(packed for (packed,) in parts))
-        signatures = list(map(rshift, entries, repeat(_ID_BITS)))
-        last = dict(zip(signatures, entries, strict=True))
-        if len(last) == len(entries):
-            return
-        sharing: defaultdict[int, list[int]] = defaultdict(list)
-        for entry in compress(entries, map(ne, entries, map(last.__getitem__, signatures))):
-            sharing[entry >> _ID_BITS].append(entry & _ID_MASK)
-        for signature, members in sharing.items():
-            members.append(last[signature] & _ID_MASK)
-            for member in members:
-                if member & 1:
-                    yield from (
-                        (member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member
-                    )
+            filled = [(number, bytes(entries)) for number, entries in enumerate(ranges) if entries]
+            self._scratch.executemany("INSERT INTO entries VALUES (?, ?)", filled)
 
 
-def _signature_changes(word: str) -> tuple[int, list[int]]:
-    """Return a word's part of a signature, and how dropping each of its letters changes that.
+def _is_new(member: int) -> int:
+    return member & 1
 
-    A signature is the exclusive or of its words' parts, so their order does not count.
-    """
-    signature = hash(word) & _SIGNATURE_MASK
-    shorter = {word[:at] + word[at + 1 :] for at in range(len(word))} if takes_typo(word) else ()
-    return signature, [hash(text) & _SIGNATURE_MASK ^ signature for text in shorter]
+
+def _ends(word: str) -> Collection[str]:
+    """Return a few short parts of a word, of which a typo leaves at least one as it was."""
+    if len(word) > 7:
+        return {word[:3], word[-3:]}
+    if len(word) == 7:  # it may be the longer of two words, and the shorter has only ends of two letters
+        return {word[:3], word[-3:], word[:2], word[-2:]}
+    if len(word) == 4:  # swapping its middle letters changes both ends
+        return {word[:2], word[-2:], f"{word[0]} {word[3]}"}
+    return {word[:2], word[-2:]} if len(word) > 2 else ()
+
+
+def _without_each_letter(word: str) -> Collection[str]:
+    return {word[:at] + word[at + 1 :] for at in range(len(word))} if takes_typo(word) else ()

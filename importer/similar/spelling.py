@@ -5,7 +5,6 @@ if those parts are equal, and the words differ only by their order, by spaces, o
 """
 
 import re
-import string
 import unicodedata
 from collections.abc import Iterable
 
@@ -55,7 +54,7 @@ _TAKES_NO_TYPO = re.compile(r"x{0,3}(?:ix|iv|v?i{0,3})|x+[sl]|.*[\u3400-\u9fff\u
 _DOT_AFTER_INITIAL = re.compile(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)")  # as in "S.A."
 _LOOSE_SIGNS = re.compile(r"(?<![a-z+#])[+#]+|[+#]+(?=\w)")  # those of "C++" and "C#" stay
 _NUMBER = re.compile(r"[0-9]+")
-_SPACES_FOR_PUNCTUATION = str.maketrans(dict.fromkeys(set(string.punctuation) - set("+#"), " "))
+_WORD = re.compile(r"[a-z+#\x80-\U0010ffff]+")  # beyond ASCII, `_plain` has left only letters and marks
 
 
 def form_of(texts: Iterable[str], exact: Iterable[str] = ()) -> str:
@@ -87,11 +86,9 @@ def _words_and_numbers(text: str) -> tuple[list[str], str]:
         text = _DOT_AFTER_INITIAL.sub("", text)
     if "+" in text or "#" in text:
         text = _LOOSE_SIGNS.sub(" ", text)
-    text, numbers = text.replace("'", "").translate(_SPACES_FOR_PUNCTUATION), ""
-    if runs := _NUMBER.findall(text):
-        digits = "".join(runs)
-        text, numbers = _NUMBER.sub(" ", text), digits if len(digits) >= _GROUPED_DIGITS else " ".join(runs)
-    words = text.split()
+    words, runs = _WORD.findall(text.replace("'", "")), _NUMBER.findall(text)
+    digits = "".join(runs)
+    numbers = digits if len(digits) >= _GROUPED_DIGITS else " ".join(runs)
     if not _IGNORED_WORDS.isdisjoint(words):
         words = [word for word in words if word not in _IGNORED_WORDS] or words
     while len(words) > 1 and words[-1] in _SHORT_SUFFIXES:
