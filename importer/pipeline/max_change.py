@@ -48,14 +48,14 @@ def _moves_more_than(share: Fraction, old: Any, new: Any) -> bool:
 def _problem(ctx: UploadContext, field: Number, row: Row, old: Any, new: Any) -> Problem:
     assert field.max_change is not None
     percent = f"{(field.max_change * 100).normalize():f}"
-    message: str = Message("This changes the stored value by more than {percent}%.", percent=percent)
+    message: str = Message("This changes the stored value by more than {high}%.", high=percent)
     old_text, new_text = display_texts(ctx, field.name, [old, new])
     if ctx.resource.show_records and not field.sensitive:
         quoted = Message(
-            "The change from {old} to {new} is more than {percent}%.",
+            "The change from {old} to {new} is more than {high}%.",
             old=old_text,
             new=new_text,
-            percent=percent,
+            high=percent,
         )
         message = quoting(quoted, otherwise=message)
     (cell,) = cells_for(ctx.upload.mapping, field.name, [row.cells])
