@@ -61,7 +61,7 @@ def _check_database(mounted: Mount) -> Iterator[Finding]:
 
 
 def _check_backlog(services: Services) -> Iterator[Finding]:
-    if (seconds := queries.longest_wait(services)) > _LONGEST_HEALTHY_WAIT:
+    if (seconds := queries.longest_wait(services.connection)) > _LONGEST_HEALTHY_WAIT:
         message = (
             f"An upload has waited {seconds // 60:,.0f} minutes for a worker. Look at the workers' logs."
         )

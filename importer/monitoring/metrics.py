@@ -18,7 +18,6 @@ from importer.monitoring import queries
 from importer.notifications.queries import FAILED, MAIL, WAITING, WEBHOOK
 from importer.services import Services
 from importer.uploads.lifecycle import STATUSES
-from importer.uploads.upload import OUTCOMES
 from importer.worker.runners.dispatch import JobsState
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -64,14 +63,14 @@ class _Installation(Collector):
             "rows",
             "The rows of all uploads, by outcome.",
             ["outcome"],
-            {(name,): rows[name] for name in OUTCOMES},
+            {(name,): rows[name] for name in queries.ROW_OUTCOMES},
         )
 
     def _workers(self) -> Iterator[GaugeMetricFamily]:
         yield GaugeMetricFamily(
             "importer_oldest_waiting_chunk_age_seconds",
             "How long the oldest waiting chunk has waited without its upload advancing.",
-            queries.longest_wait(self.services),
+            queries.longest_wait(self.services.connection),
         )
         if self.jobs.runner != "host":  # the workers of a host's own queue cannot be seen
             yield GaugeMetricFamily(

@@ -26,7 +26,7 @@ def _missing_table(error: BaseException) -> str | None:
         is_missing = details.sqlstate == "42P01" and details.source_function == "parserOpenTable"
         found = re.search(r'["«»]\s*(.+?)\s*["«»]', details.message_primary) if is_missing else None
     elif error.args[:1] == (_MYSQL_NO_SUCH_TABLE,):
-        found = re.search(r"'[^.']*\.(.+)'", str(error.args[1]))
+        found = re.search(r"'[^.']*\.(.+?)'", str(error.args[1]))
     else:
         found = re.fullmatch(r"no such table: (?:main\.)?(.+)", str(error))
     return found[1] if found else None

@@ -20,7 +20,7 @@ SUMMARY = json_answer("The upload's summary.", reference("Summary"))
 
 REVISION = whole_number("revision", "Refuse if the upload has changed since its summary gave this revision.")
 LIMIT = whole_number("limit", "The most items on a page.", 1, 1000, default=100)
-AFTER = whole_number("after", "Start after the item with this `number`.", default=0)
+AFTER = whole_number("after", "Where the page starts. The previous page's `next` gives it.", default=0)
 
 
 def current_summary(upload: Upload) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from importer.monitoring.queries import ROW_OUTCOMES
 from importer.uploads.lifecycle import STATUSES
 from importer.uploads.upload import OUTCOMES, VERDICTS
 from importer.web.api.options import Json
@@ -43,6 +44,11 @@ def _object(about: str = "", /, **properties: Json) -> Json:
     return _typed("object", about, properties=properties, required=list(properties))
 
 
+def _with_optional(schema: Json, **properties: Json) -> Json:
+    """Add keys that an object has only sometimes."""
+    return schema | {"properties": schema["properties"] | properties}
+
+
 def _counts(names: Iterable[str], description: str = "") -> Json:
     return _object(description, **{name: _count() for name in names})
 
@@ -76,9 +82,12 @@ SCHEMAS: dict[str, Json] = {
             _object(message=_text(), count=_count(), first_row=_count()),
             "The problems that do not stop their rows.",
         ),
-        counts=_counts(
-            ("total", *VERDICTS, *OUTCOMES),
-            "The rows by verdict, and by outcome. Once the upload has ended, each set adds up to `total`.",
+        counts=_with_optional(
+            _counts(
+                ("total", *VERDICTS, *OUTCOMES),
+                "The rows by verdict, and by outcome. At the end, each set adds up to `total`.",
+            ),
+            removed=_count("An outcome that only an upload with `remove_when` has."),
         ),
         mode=_text(),
         filename=_text(),
@@ -103,6 +112,17 @@ SCHEMAS: dict[str, Json] = {
                 "additionalProperties": reference("Summary"),
             }
         ),
+        rules=_or_null(
+            _object(
+                "What the row rules do, if the upload has any.",
+                left_out=_list(
+                    _object(reason=_text(), count=_count()), "The rows that each rule leaves out."
+                ),
+                flagged=_count("The rows that remove their record."),
+                deletes=_typed("boolean", "Whether the records that `missing` counts are deleted."),
+                in_use=_count("The records that stay because others refer to them."),
+            )
+        ),
         parents=_or_null(
             _object(
                 "The parent records, if the rows are their lines.",
@@ -119,9 +139,9 @@ SCHEMAS: dict[str, Json] = {
         total=_count(),
     ),
     "Row": _object(
-        number=_count("The row's number in the file."),
+        number=_count("The row's number in the file. Unpivoted rows share one."),
         verdict=_word(VERDICTS),
-        outcome=_or_null(_word(OUTCOMES, "Null until the outcome is known.")),
+        outcome=_or_null(_word(ROW_OUTCOMES, "Null until the outcome is known.")),
         record_id=_RECORD_ID,
         cells=_list(_text(), "In the order of the summary's `columns`."),
         problems=_list(reference("Problem")),
@@ -141,8 +161,9 @@ SCHEMAS: dict[str, Json] = {
         warning=_typed("boolean", "A warning does not stop its row."),
     ),
     "MissingRecord": _object(
-        "A record that a sync's file lacks.",
+        "A record that a sync's file lacks, or that a row flags for removal.",
         number=_count("The record's place in the list."),
+        row=_or_null(_count("The row that flags the record, if one does.")),
         record_id=_RECORD_ID,
         values=_by_name(_text(), "The record's key and a few other fields, if stored values may be shown."),
         outcome=_or_null(_text("What the import did with the record. Null until that is known.")),

@@ -35,7 +35,7 @@ _DESCRIPTIONS = {
     "skip_part": "A part of the bundle that the file leaves out.",
 }
 # The repeatable options whose values are not pairs, so that JSON cannot give them as an object.
-_PLAIN_LISTS = ("fill_down", "null", "keep", "skip_part")
+_PLAIN_LISTS = ("fill_down", "null", "keep", "unpivot", "skip_part")
 _TEXTS: Json = {"type": "array", "items": {"type": "string"}}
 
 

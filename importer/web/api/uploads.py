@@ -10,6 +10,7 @@ from importer.bundles.options import parse_options_for
 from importer.errors import Refused
 from importer.i18n.messages import Message, joined
 from importer.mapping.option_parsing import UPLOAD_OPTION_NAMES, parse_text
+from importer.monitoring.queries import ROW_OUTCOMES
 from importer.mount import mount
 from importer.resources.resource import MODES, TUNING_LIMITS
 from importer.review import rows as shown_rows
@@ -20,7 +21,7 @@ from importer.uploads import actions, deletion, summary
 from importer.uploads.lifecycle import STATUSES
 from importer.uploads.receive import check_resource, receive
 from importer.uploads.submission import LONGEST_COMMENT, Submission
-from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
+from importer.uploads.upload import VERDICTS, Upload
 from importer.web.access import actor, newest_uploads, visible_uploads
 from importer.web.api.common import (
     AFTER,
@@ -114,7 +115,7 @@ def rows(upload: Upload, options: Json) -> Json:
     ids = RecordIds(services, upload).for_rows(page.rows)
     items = [
         {
-            "number": row.number,
+            "number": upload.file_row(row.number),
             "verdict": row.verdict,
             "outcome": row.outcome,
             "record_id": id_for_json(ids.get(row.number)),
@@ -295,7 +296,7 @@ ROUTES = [
         json_answer("A page of rows.", page_of("Row")),
         query=[
             one_of("verdict", "Only rows with this verdict.", VERDICTS),
-            one_of("outcome", "Only rows with this outcome.", OUTCOMES),
+            one_of("outcome", "Only rows with this outcome.", ROW_OUTCOMES),
             one_of("undo", "Only rows whose records undo kept.", ["kept"]),
             LIMIT,
             AFTER,
