@@ -7,9 +7,10 @@ tables are never touched.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
-from sqlalchemy import select, true
+from sqlalchemy import Connection, select, true
 
 from importer.db import blocks, retention
 from importer.db import rows as row_store
@@ -21,10 +22,10 @@ from importer.i18n.messages import Message
 from importer.privacy import documents, mentions, queries, staged_rows, undo_data
 from importer.privacy.masks import MASK, without_values
 from importer.privacy.queries import Checkpoint
-from importer.privacy.scrub import scrub
-from importer.privacy.search import Found, Wanted, search_upload
+from importer.privacy.search import Found, Wanted, is_in_file, search_upload
 from importer.privacy.sensitive import names_in_file
 from importer.privacy.staged_rows import StoredRow, without_any_value
+from importer.resources.context import Actor
 from importer.services import Services
 from importer.similar import queries as similar_queries
 from importer.source_ids import queries as source_id_queries
@@ -34,13 +35,15 @@ from importer.undo import log as undo_logs
 from importer.undo.log import LoggedUpdate, UndoLog
 from importer.uploads import history, lifecycle
 from importer.uploads import queries as upload_queries
-from importer.uploads.revisions import restage
+from importer.uploads.revisions import record_change, restage
 from importer.uploads.upload import Upload
 from importer.worker.runners.inline import work_until_idle
 
 ERASED = Message("This row was erased.")
 _ENDED_BY_ERASURE = Message("It could not go on, because data was erased from it.")
-_BY = "Importer"  # a name in the history makes Review list the change for everybody
+_ERASER = Actor(
+    "importer", "Importer"
+)  # so that Review lists the change for everybody, as it does a person's
 _UPLOADS_AT_ONCE, _ROWS_LISTED = 200, 100
 
 
@@ -60,7 +63,7 @@ def erase(services: Services, value: str, tenant: str | None, *, erasing: bool) 
     reports = [
         report
         for upload_id in _upload_ids(services, tenant)
-        if (report := _erase_from_upload(services, upload_id, wanted, erasing))
+        for report in _erase_from_upload(services, upload_id, wanted, erasing)
     ]
     return {
         "erased": erasing,
@@ -74,7 +77,7 @@ def erase(services: Services, value: str, tenant: str | None, *, erasing: bool) 
 
 
 def _upload_ids(services: Services, tenant: str | None) -> Iterator[int]:
-    query = select(uploads.c.id).order_by(uploads.c.id).limit(_UPLOADS_AT_ONCE)
+    query = select(uploads.c.id).filter_by(bundle_id=None).order_by(uploads.c.id).limit(_UPLOADS_AT_ONCE)
     query, last = query if tenant is None else query.filter_by(tenant=tenant), 0
     while ids := services.connection.scalars(query.where(uploads.c.id > last)).all():
         yield from ids
@@ -83,33 +86,47 @@ def _upload_ids(services: Services, tenant: str | None) -> Iterator[int]:
 
 def _erase_from_upload(
     services: Services, upload_id: int, wanted: Wanted, erasing: bool
-) -> dict[str, Any] | None:
-    """Search one upload, and erase what is found. Return its part of the report, if anything was found."""
+) -> list[dict[str, Any]]:
+    """Search one upload, with its parts if it is a bundle, and erase what is found. Return their reports."""
     while True:
         services.session().rollback()
-        if (upload := upload_queries.find(services.connection, upload_id)) is None:
-            return None
-        found = search_upload(services, upload, wanted)
-        found.elsewhere = found.elsewhere or mentions.in_documents(upload, wanted)
-        if not (found or mentions.around_upload(services.connection, upload, wanted, erasing=False)):
-            return None
-        if not erasing or upload.working:
-            return _report(upload, found)
+        if not (searched := _with_parts(services.connection, upload_id)):
+            return []
+        whole, found = searched[0], _search(services, searched, wanted)
+        reports = [
+            _report(upload, found[upload.id], whole.working)
+            for upload in searched
+            if found[upload.id] or mentions.around_upload(services.connection, upload, wanted, erasing=False)
+        ]
+        if not (reports and erasing) or whole.working:
+            return reports
         # The search held no lock, so that a large upload holds up no other writer.
         with services.write_transaction() as connection:
-            current = upload_queries.find(connection, upload_id, lock=True)
-            if current is None or (current.moved_at, current.status) != (upload.moved_at, upload.status):
+            if _with_parts(connection, upload_id, lock=True) != searched:
                 continue
-            if found:
-                _Erasure(services, current, wanted, found).run()
-            mentions.around_upload(connection, services.load_upload(upload_id), wanted, erasing=True)
-        if found and upload.status == "staged":
-            work_until_idle(services, upload_id)
-        scrub(services, upload_id)
-        return _report(upload, found)
+            _erase_found(services, searched, wanted, found)
+        work_until_idle(
+            services, upload_id
+        )  # which validates the rows again, or scrubs an upload that has ended
+        return reports
 
 
-def _report(upload: Upload, found: Found) -> dict[str, Any]:
+def _with_parts(connection: Connection, upload_id: int, lock: bool = False) -> list[Upload]:
+    upload = upload_queries.find(connection, upload_id, lock=lock)
+    return [upload, *upload_queries.parts_of(connection, upload_id, skipped_too=True)] if upload else []
+
+
+def _search(services: Services, searched: list[Upload], wanted: Wanted) -> dict[int, Found]:
+    """Return what each upload holds, by its id. The first of them has the file."""
+    found = {upload.id: search_upload(services, upload, wanted) for upload in searched}
+    for upload in searched:
+        found[upload.id].elsewhere |= mentions.in_documents(upload, wanted)
+    has_rows = any(own.rows for own in found.values())
+    found[searched[0].id].in_file = has_rows or is_in_file(services, searched[0], wanted)
+    return found
+
+
+def _report(upload: Upload, found: Found, is_busy: bool) -> dict[str, Any]:
     numbers = sorted(set(map(upload.file_row, found.rows)))
     return {
         "id": upload.id,
@@ -119,55 +136,65 @@ def _report(upload: Upload, found: Found) -> dict[str, Any]:
         "rows": len(numbers),
         "first_rows": numbers[:_ROWS_LISTED],
         "missing_records": len(found.records),
-        "file": bool(found.rows or found.in_file),
-        "busy": upload.working,
+        "file": found.in_file,
+        "busy": is_busy,
     }
 
 
+def _erase_found(services: Services, searched: list[Upload], wanted: Wanted, found: dict[int, Found]) -> None:
+    """Erase from an upload and its parts. None is at work, and the caller holds the first one's row lock."""
+    connection, whole = services.connection, searched[0]
+    affected = [upload for upload in searched if found[upload.id]]
+    goes_on = not whole.ended and all(_can_go_on(services, upload, found[upload.id]) for upload in affected)
+    if affected and not (whole.ended or goes_on):
+        for upload, name in product(searched, ("discard", "cancel", "finish_cancelling")):
+            lifecycle.transition(connection, upload.id, name, message=_ENDED_BY_ERASURE)
+    for upload_id in (upload.id for upload in affected):
+        erasure = _Erasure(services, services.load_upload(upload_id), wanted, found[upload_id])
+        erasure.run(goes_on)
+        if not goes_on and (whole.status == "failed" or erasure.has_failed_row):  # Retry would import blanks
+            queries.save(connection, whole.id, Checkpoint("", is_final=True))
+    for upload in searched:
+        mentions.around_upload(connection, services.load_upload(upload.id), wanted, erasing=True)
+
+
+def _can_go_on(services: Services, upload: Upload, found: Found) -> bool:
+    """Say whether an upload that waits for a person can do without what is to be erased."""
+    if upload.status == "mapping":
+        return not found.in_file
+    # Without a row, a sync would retire that row's record, and an order would lack a line.
+    needs_all_rows = upload.tally.missing is not None or upload.has_parents
+    is_usable = upload.resource in services.resources and not upload.damaged
+    has_gap = needs_all_rows and (found.rows or found.records)
+    return upload.ended or (upload.status == "staged" and is_usable and not has_gap)
+
+
 class _Erasure:
-    """Erases what was found in one upload that is not at work. The caller holds the upload's row lock."""
+    """Erases what was found in one upload."""
 
     def __init__(self, services: Services, upload: Upload, wanted: Wanted, found: Found) -> None:
-        self._services, self._connection = services, services.connection
+        self._connection = services.connection
         self._upload, self._wanted, self._found = upload, wanted, found
-        self._takes_file = bool(found.rows or found.in_file)
-        self._has_failed_row = False
+        self.has_failed_row = False  # among those that it changed
 
-    def run(self) -> None:
+    def run(self, goes_on: bool) -> None:
+        """Erase. If the upload is in Review and `goes_on`, leave the rows out and have it validated again."""
         connection, upload = self._connection, self._upload
-        if not upload.ended and not self._can_go_on():
-            for name in ("discard", "cancel", "finish_cancelling"):
-                lifecycle.transition(connection, upload.id, name, message=_ENDED_BY_ERASURE)
-            self._upload = upload = self._services.load_upload(upload.id)
-        if upload.status == "staged" and self._found.rows:
-            for batch in _in_batches(self._found.rows):
-                row_store.set_left_out(connection, upload.id, batch, True)
+        stays_in_review = goes_on and upload.status == "staged"
+        for batch in _in_batches(self._found.rows) if stays_in_review else ():
+            row_store.set_left_out(connection, upload.id, batch, True)
         self._forget_near_duplicates()
         self._blank_rows()
         self._blank_undo_logs()
         self._blank_missing()
-        while self._takes_file and retention.delete_batch(connection, upload.id, retention.FILE):
+        while self._found.in_file and retention.delete_batch(connection, upload.id, retention.FILE):
             pass
-        self._clean_documents()
-        if upload.status == "staged":
-            history.add(connection, upload.id, "erase", by=_BY, revision=upload.revision + 1)
+        self._clean_documents(has_ended=not goes_on)
+        if stays_in_review:
+            record_change(connection, upload, _ERASER, "erase")
             restage(connection, upload, None, {"phase": "validate"})
-            return
-        history.add(connection, upload.id, "erase")
-        if upload.ended and (upload.status == "failed" or self._has_failed_row):  # Retry would import blanks
-            queries.save(connection, upload.id, Checkpoint("", is_final=True))
-
-    def _can_go_on(self) -> bool:
-        """Say whether an upload that waits for a person can do without what is to be erased."""
-        upload, found = self._upload, self._found
-        if upload.status == "mapping":
-            return not self._takes_file
-        # Without a row, a sync would retire that row's record, and an order would lack a line.
-        needs_all_rows = upload.tally.missing is not None or upload.has_parents
-        is_usable = upload.resource in self._services.resources and not upload.damaged
-        return (
-            upload.status == "staged" and is_usable and not (needs_all_rows and (found.rows or found.records))
-        )
+        else:
+            history.add(connection, upload.id, "erase")
 
     def _forget_near_duplicates(self) -> None:
         """Forget what the erased rows look like, and any choice about them that a profile remembers."""
@@ -199,7 +226,7 @@ class _Erasure:
         row, problems = stored
         if row.number not in self._found.rows:
             return self._without_mentions(stored)
-        self._has_failed_row |= row.outcome == "failed"
+        self.has_failed_row |= row.outcome == "failed"
         row = staged_rows.with_reasons_changed(row, lambda _: ERASED)
         nothing: dict[str, Any] = (
             dict.fromkeys(("edits", "changes", "key", "record")) | staged_rows.NO_WORKING_DATA
@@ -217,9 +244,9 @@ class _Erasure:
         """Take the value out of another row's sentences. One that compares rows may quote any erased cell."""
         row, hide = staged_rows.with_reasons_changed(stored.row, self._wanted.hide), self._wanted.hide
         if self._wanted.is_quoted_in(row.dependencies):
-            row, self._has_failed_row = (
+            row, self.has_failed_row = (
                 row._replace(dependencies=None),
-                self._has_failed_row or row.outcome == "failed",
+                self.has_failed_row or row.outcome == "failed",
             )
 
         def hidden(problem: Problem) -> Problem:
@@ -278,7 +305,7 @@ class _Erasure:
             these = (missing.c.upload_id == upload_id, missing.c.number.in_(numbers))
             connection.execute(missing.update().where(*these).values(copy=None))
 
-    def _clean_documents(self) -> None:
+    def _clean_documents(self, has_ended: bool) -> None:
         """Drop or mask whatever the upload's own documents may quote of the erased rows."""
         upload, rows = mentions.without_value(self._upload, self._wanted), self._found.rows
         harmless = {name for name in names_in_file(upload) if not self._wanted.equals(name)}
@@ -286,7 +313,7 @@ class _Erasure:
         def masked(text: str) -> str:
             return without_values(text, harmless)
 
-        if self._takes_file:
+        if rows or self._found.in_file:
             for group in upload.tally.groups:
                 if group.first in rows or group.value is None:
                     group.message = without_any_value(Problem(group.code, group.message)).message
@@ -298,7 +325,7 @@ class _Erasure:
                 layout=upload.layout and replace(upload.layout, accented=[], notices=[], doubt=None),
             )
             documents.change_history(self._connection, upload.id, masked, ["fail"])
-        documents.store(self._connection, documents.without_samples(upload) if upload.ended else upload)
+        documents.store(self._connection, documents.without_samples(upload) if has_ended else upload)
         documents.clear_checkpoints(self._connection, upload.id)
 
 

@@ -42,6 +42,13 @@ def _changed_options(options: dict[str, Any], wanted: Wanted) -> dict[str, Any]:
             cleaned[name] = [word for word in option if not wanted.equals(word)]
         elif name in ROW_RULES:  # without its value, a rule would let every row through
             cleaned[name] = _masked(option, wanted)
+        elif name == "parts":  # a bundle's options as they were typed, for the parts that it has yet to add
+            is_quoted = wanted.is_quoted_in
+            cleaned[name] = {
+                part: own
+                for part, own in option.items()
+                if not is_quoted(json.dumps(own, ensure_ascii=False))
+            }
         elif name == "pinned" and option:
             cleaned[name] = option | _changed_options(option, wanted)
     return {name: option for name, option in cleaned.items() if option != options[name]}

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, func, select
 
+from importer.db import documents
 from importer.db.tables import chunks, scrubs, uploads
+from importer.resources.context import Actor
 from importer.uploads.upload import ENDED, Upload
 
 
@@ -18,9 +20,16 @@ class Checkpoint(NamedTuple):
     step: str | None = None
     position: int = 0
 
+    def is_due(self, fields: str, is_late: bool) -> bool:
+        """Say whether there is work, given the fields that are now sensitive, and if 24 hours have passed."""
+        return self.fields != fields or self.step is not None or (is_late and not self.is_final)
+
+
+_CHECKPOINT_COLUMNS = [scrubs.c[name] for name in Checkpoint._fields]
+
 
 def checkpoint_of(connection: Connection, upload_id: int) -> Checkpoint | None:
-    query = select(*(scrubs.c[name] for name in Checkpoint._fields)).filter_by(upload_id=upload_id)
+    query = select(*_CHECKPOINT_COLUMNS).filter_by(upload_id=upload_id)
     stored = connection.execute(query).first()
     return Checkpoint._make(stored) if stored else None
 
@@ -49,21 +58,37 @@ def unfinished_spans(connection: Connection, upload_id: int, kinds: Collection[s
     return list(connection.execute(query))
 
 
-def ended_uploads(
-    connection: Connection, resources: Collection[str], due_if_ended_before: datetime | None
-) -> Sequence[int]:
-    """List the ended uploads of these resources that still have their rows.
+class EndedUpload(NamedTuple):
+    """What the sweep needs in order to tell whether an upload is due."""
 
-    With a time, list only those whose scrub is not begun, is unfinished, or kept values back until then.
-    """
-    query = select(uploads.c.id).where(
-        uploads.c.resource.in_(resources), uploads.c.status.in_(ENDED), uploads.c.purged_at.is_(None)
+    id: int
+    resource: str
+    actor: Actor
+    moved_at: datetime  # of its bundle, if it is a part
+    checkpoint: Checkpoint | None
+
+
+def ended_uploads(connection: Connection, resources: Collection[str], after: int) -> list[EndedUpload]:
+    """List the next uploads of these resources that still have rows, and have ended with any bundle."""
+    whole = uploads.alias()
+    query = (
+        select(uploads.c.id, uploads.c.resource, uploads.c.actor, whole.c.moved_at, *_CHECKPOINT_COLUMNS)
+        .join_from(uploads, whole, whole.c.id == func.coalesce(uploads.c.bundle_id, uploads.c.id))
+        .outerjoin(scrubs, scrubs.c.upload_id == uploads.c.id)
+        .where(uploads.c.resource.in_(resources), uploads.c.purged_at.is_(None), whole.c.status.in_(ENDED))
     )
-    if due_if_ended_before:
-        has_expired = (
-            (scrubs.c.fields != "") & ~scrubs.c.is_final & (uploads.c.moved_at < due_if_ended_before)
+    listed = connection.execute(query.where(uploads.c.id > after).order_by(uploads.c.id).limit(1000))
+    return [
+        EndedUpload(
+            id, resource, _actor(actor), moved_at, None if stored[0] is None else Checkpoint._make(stored)
         )
-        query = query.outerjoin(scrubs, scrubs.c.upload_id == uploads.c.id).where(
-            or_(scrubs.c.upload_id.is_(None), scrubs.c.step.is_not(None), has_expired)
-        )
-    return connection.scalars(query.order_by(uploads.c.id)).all()
+        for id, resource, actor, moved_at, *stored in listed
+    ]
+
+
+def _actor(stored: Any) -> Actor:
+    try:
+        actor: Actor = documents.load(documents.ACTOR, stored)
+    except documents.UnreadableDocument:
+        return Actor(None, "")
+    return actor

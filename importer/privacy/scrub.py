@@ -38,6 +38,7 @@ from importer.services import Services
 from importer.undo import log as undo_logs
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
+from importer.uploads.revisions import lock_upload
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 
@@ -49,20 +50,21 @@ _GAP_SECONDS = 0.02  # for other writers, where they take turns
 Stopping = Callable[[], bool]
 
 
-def scrub(
-    services: Services, upload_id: int, stopping: Stopping = lambda: False, *, always_note: bool = False
-) -> bool:
-    """Do whatever scrubbing an upload is due. Return False if `stopping` cut that short.
+def scrub(services: Services, upload_id: int, stopping: Stopping = lambda: False) -> bool:
+    """Do whatever scrubbing an upload is due, with its parts. Return False if `stopping` cut that short.
 
-    `always_note` gives even an upload with no sensitive field a checkpoint, so that it is no longer due.
     An error is logged and not raised: the upload's own work is done, and the sweep tries again.
     """
     try:
         upload = upload_queries.find(services.connection, upload_id)
-        if upload is None or not _can_be_scrubbed(services, upload):
+        if upload is None or not (upload.ended or upload.bundle_id):
             return True
-        ctx = UploadContext(services, upload)
-        return _run_pass(ctx, stopping) if always_note or sensitive_fields(ctx.binding) else True
+        parts = (
+            upload_queries.parts_of(services.connection, upload_id, skipped_too=True)
+            if upload.is_bundle
+            else []
+        )
+        return all(_run_pass(services, one, stopping) for one in (upload, *parts))
     except Exception as error:
         services.session().rollback()
         if not is_transient(error):
@@ -76,47 +78,52 @@ def scrub_briefly(services: Services, upload_id: int) -> None:
     scrub(services, upload_id, lambda: time.monotonic() > until)
 
 
-def scrub_due(services: Services, stopping: Stopping, *, recheck_all: bool) -> None:
-    """Scrub the uploads that are due. `recheck_all` also notices fields that have newly become sensitive."""
-    if not (resources := [name for name in services.resources if _may_be_sensitive(services, name)]):
+def scrub_due(services: Services, stopping: Stopping) -> None:
+    """Scrub the uploads that are due. That includes those with a field that has become sensitive since."""
+    names_by_sender: dict[tuple[str, str], str] = {}
+
+    def names_of(resource: str, actor: Actor) -> str:
+        if (sender := (resource, repr(actor))) not in names_by_sender:
+            try:
+                names_by_sender[sender] = _sensitive_names(services, resource, actor)
+            except SetupError:  # whoever uses the resource is told what is wrong with it
+                names_by_sender[sender] = ""
+        return names_by_sender[sender]
+
+    varying = any(callable(resource.fields) for resource in services.resources.values())
+    if not (resources := [name for name in services.resources if varying or names_of(name, Actor(None, ""))]):
         return
-    before = None if recheck_all else backend_of(services.connection).now() - KEPT_FOR
-    for upload_id in queries.ended_uploads(services.connection, resources, before):
-        if stopping() or not scrub(services, upload_id, stopping, always_note=True):
-            return
+    late_before, after = backend_of(services.connection).now() - KEPT_FOR, 0
+    while batch := queries.ended_uploads(services.connection, resources, after):
+        for upload_id, resource, actor, moved_at, checkpoint in batch:
+            fields = names_of(resource, actor)
+            if fields and (checkpoint is None or checkpoint.is_due(fields, moved_at < late_before)):
+                scrub(services, upload_id, stopping)
+                if stopping():
+                    return
+        after = batch[-1].id
 
 
-def _may_be_sensitive(services: Services, resource: str) -> bool:
-    if callable(services.resources[resource].fields):
+def _sensitive_names(services: Services, resource: str, actor: Actor) -> str:
+    """Return a resource's sensitive fields as a checkpoint names them, or "" if it has none."""
+    if resource not in services.resources:
+        return ""
+    return ",".join(
+        sorted(sensitive_fields(services.bindings(resource, services.host_context(resource, actor, {}))))
+    )
+
+
+def _run_pass(services: Services, upload: Upload, stopping: Stopping) -> bool:
+    if not (fields := _sensitive_names(services, upload.resource, upload.actor)):
         return True
-    try:
-        return bool(
-            sensitive_fields(
-                services.bindings(resource, services.host_context(resource, Actor(None, ""), {}))
-            )
-        )
-    except SetupError:  # whoever uses the resource is told what is wrong with it
-        return False
-
-
-def _can_be_scrubbed(services: Services, upload: Upload) -> bool:
-    is_known = upload.resource in services.resources and upload.why_unreadable != FROM_NEWER_RELEASE
-    return is_known and upload.ended and not upload.purged_at
-
-
-def _run_pass(ctx: UploadContext, stopping: Stopping) -> bool:
-    services, fields = ctx.services, ",".join(sorted(sensitive_fields(ctx.binding)))
-    current: _Pass | None = None
-    # The first look takes no lock, since most uploads that are looked at have nothing due.
+    ctx, current = UploadContext(services, upload), None
+    # The first look takes no lock, since an upload that is looked at may have nothing due.
     while _next_checkpoint(ctx, fields):
         with ctx.as_step(), services.write_transaction() as connection:
-            upload = upload_queries.find(connection, ctx.upload.id, lock=True)
-            if upload is None or not _can_be_scrubbed(services, upload):
-                return True
-            ctx.upload = upload
+            ctx.upload = lock_upload(connection, upload)
             if (checkpoint := _next_checkpoint(ctx, fields)) is None:
                 return True
-            if current is None or not current.holds_for(upload, checkpoint):
+            if current is None or not current.holds_for(ctx.upload, checkpoint):
                 current = _Pass(ctx, checkpoint.is_final)
             queries.save(connection, upload.id, checkpoint := current.advance(checkpoint))
         if checkpoint.step and stopping():
@@ -126,22 +133,24 @@ def _run_pass(ctx: UploadContext, stopping: Stopping) -> bool:
     return True
 
 
+def _whole(ctx: UploadContext) -> Upload:
+    """Return the upload whose end counts: for a part, that is its bundle."""
+    return ctx.services.load_upload(ctx.upload.bundle_id) if ctx.upload.bundle_id else ctx.upload
+
+
 def _next_checkpoint(ctx: UploadContext, fields: str) -> Checkpoint | None:
     """Return where to go on from, which may be the start of a new pass, or None if nothing is due."""
-    upload, stored = ctx.upload, queries.checkpoint_of(ctx.connection, ctx.upload.id)
-    if not fields:
-        noted = Checkpoint("", is_final=bool(stored and stored.is_final))
-        return None if stored == noted else noted
-    if stored and stored.fields == fields and (stored.step or stored.is_final):
-        return stored if stored.step else None
-    is_final = (
-        bool(stored and stored.is_final)
-        or upload.moved_at < ctx.backend.now() - KEPT_FOR
-        or upload.status == "undone"
-        or upload.failed_step == "undo"
-    )
-    if stored and stored.fields == fields and not is_final:
+    whole, stored = _whole(ctx), queries.checkpoint_of(ctx.connection, ctx.upload.id)
+    if not whole.ended or whole.purged_at or ctx.upload.why_unreadable == FROM_NEWER_RELEASE:
         return None
+    is_late = whole.moved_at < ctx.backend.now() - KEPT_FOR
+    if stored and not stored.is_due(fields, is_late):
+        return None
+    if stored and stored.fields == fields and stored.step:
+        return stored
+    is_final = (
+        is_late or bool(stored and stored.is_final) or whole.status == "undone" or whole.failed_step == "undo"
+    )
     return Checkpoint(fields, is_final or not _Needs(ctx).any, _STEPS[0])
 
 
@@ -150,7 +159,7 @@ class _Needs:
 
     def __init__(self, ctx: UploadContext) -> None:
         connection, upload = ctx.connection, ctx.upload
-        self.everything = upload.failed_step == "staging"  # Retry goes on reading the file
+        self.everything = _whole(ctx).failed_step == "staging"  # Retry goes on reading the file
         self._resumes = upload.failed_step == "import"
         # A hook or a link that is still to run reads its rows and its undo log.
         self.pending = queries.unfinished_spans(connection, upload.id, ("announce", "link"))
@@ -161,7 +170,8 @@ class _Needs:
         self.can_retry = bool(self.everything or self._resumes or self.pending or has_failed_rows)
         # A sync that goes on, calls `after_commit` or retries a parent reads its list of missing records.
         self.missing = bool(self._resumes or self.pending or (has_failed_rows and upload.has_parents))
-        self.any = bool(self.can_retry or upload.counts["invalid"] or upload.failed)
+        # A final checkpoint would end Retry for all of a bundle's parts.
+        self.any = bool(upload.is_bundle or self.can_retry or upload.counts["invalid"] or upload.failed)
 
     def row(self, row: StagedRow) -> bool:
         """Say whether a row's cells are needed."""
@@ -223,7 +233,8 @@ class _Pass:
             upload.fixes = [fix for fix in upload.fixes if fix.field and fix.field not in parts.fields]
         if self._is_final:  # until then, a file of corrected rows is read with these options
             upload = without_sensitive_options(upload, parts)
-        documents.store(ctx.connection, replace(upload, returned=None))
+        reading = replace(upload.reading, parts={})  # a bundle's options for parts that it never added
+        documents.store(ctx.connection, replace(upload, returned=None, reading=reading))
         documents.clear_checkpoints(ctx.connection, upload.id)
         documents.change_history(ctx.connection, upload.id, parts.sentence, ("fail", "send_back"))
 

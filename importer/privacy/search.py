@@ -73,7 +73,7 @@ class Found:
     rows: set[int] = field(default_factory=set)  # staged rows that have it as a cell, an edit or an old value
     records: set[int] = field(default_factory=set)  # the places in a sync's list of the records that have it
     lookalikes: set[int] = field(default_factory=set)  # rows that look like a record known by the value
-    in_file: bool = False  # it is in a part of the file that was not staged
+    in_file: bool = False  # the upload holds the file, and the file has the value or a row that does
     elsewhere: bool = False  # another row's problem or an undo log's list of names has it
 
     def __bool__(self) -> bool:
@@ -81,7 +81,7 @@ class Found:
 
 
 def search_upload(services: Services, upload: Upload, wanted: Wanted) -> Found:
-    """Search an upload's rows, its undo data, and whatever else of its file is stored."""
+    """Search an upload's rows, its undo data and its list of missing records."""
     connection, found = services.connection, Found()
     _search_rows(connection, upload, wanted, found)
     sealed = _SealedValues(services, upload, wanted)
@@ -98,7 +98,6 @@ def search_upload(services: Services, upload: Upload, wanted: Wanted) -> Found:
     found.rows = {
         upload.file_row(number) * per_row + part for number in found.rows for part in range(per_row)
     }
-    found.in_file = not found.rows and _is_in_file(services, upload, wanted)
     return found
 
 
@@ -149,7 +148,7 @@ class _SealedValues:
         self.fields: list[str] = []
         self._wanted = wanted
         self._texts = {wanted.value, wanted.value.upper(), wanted.value.lower(), wanted.value.title()}
-        if upload.resource not in services.resources or not upload.accepted_at:
+        if upload.resource not in services.resources or not upload.accepted_at or upload.is_bundle:
             return
         with suppress(SetupError, Rejected):  # a resource that no longer works has its plain values searched
             ctx = UploadContext(services, upload)
@@ -208,7 +207,7 @@ def _search_missing(
         after = listed[-1].number
 
 
-def _is_in_file(services: Services, upload: Upload, wanted: Wanted) -> bool:
+def is_in_file(services: Services, upload: Upload, wanted: Wanted) -> bool:
     """Search the parts of a stored file that are not among the staged rows, such as its other sheets."""
     if (
         services.connection.scalar(select(file_parts.c.position).filter_by(upload_id=upload.id).limit(1))

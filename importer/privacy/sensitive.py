@@ -17,8 +17,9 @@ from importer.uploads.upload import Upload
 
 
 def sensitive_fields(binding: Binding) -> list[str]:
-    """List the names of the binding's sensitive fields."""
-    return [name for name, field in binding.fields.items() if field.sensitive]
+    """List the names of the binding's sensitive fields. A bundle's are its parts', as in "Staff:tax_code"."""
+    of_parts = [f"{part}:{name}" for part, own in binding.parts.items() for name in sensitive_fields(own)]
+    return [name for name, field in binding.fields.items() if field.sensitive] + of_parts
 
 
 def sensitive_id_positions(binding: Binding) -> list[int]:
@@ -125,7 +126,10 @@ class SensitiveParts:
         """Return the upload with no cell quoted in its totals, notices, questions or reason for failing."""
         upload, tally = self._upload, self._upload.tally
         # A tally is stored without them, unless its field has become sensitive since it was counted.
-        columns = {name: tally.columns[name] | {"common": []} for name in self.fields & tally.columns.keys()}
+        summarised = self.fields & tally.columns.keys()
+        columns: dict[str, dict[str, Any]] = {
+            name: tally.columns[name] | {"common": []} for name in summarised
+        }
         groups = [
             replace(group, message=without_values(group.message, self._harmless), suggestion="")
             if group.field in self.fields

@@ -31,9 +31,7 @@ _LAYOUT_KEPT = ("format", "container", "member", "sheet", "header_row", "delimit
 _CAUSE_DELETED = Message("It failed. The reason was deleted with its file and rows.")
 
 
-def purge(
-    services: Services, stopping: Callable[[], bool] = lambda: False, *, recheck_all: bool = True
-) -> int:
+def purge(services: Services, stopping: Callable[[], bool] = lambda: False) -> int:
     """Delete the files and rows of uploads past retention, and return how many uploads were emptied.
 
     Then remove the sensitive values that are due, as `scrub_due` does.
@@ -57,7 +55,7 @@ def purge(
         if not _delete_rows_and_file(services, upload_id, stopping):
             break
         purged += 1
-    scrub_due(services, stopping, recheck_all=recheck_all)
+    scrub_due(services, stopping)
     return purged
 
 

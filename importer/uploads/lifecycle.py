@@ -103,10 +103,12 @@ def transition(
         select(uploads.c.resource, uploads.c.bundle_id).where(uploads.c.id == upload_id)
     ).one()
     history.add(connection, upload_id, name, by=by, status=target, detail=message)
-    if target in WORKING and not set(sources).isdisjoint(
-        ENDED
-    ):  # it will be scrubbed anew when it ends again
-        connection.execute(scrubs.delete().filter_by(upload_id=upload_id))
+    if target in WORKING and not set(sources).isdisjoint(ENDED):
+        # It will be scrubbed anew when it ends again, and so will its parts.
+        parts = select(uploads.c.id).filter_by(bundle_id=upload_id)
+        connection.execute(
+            scrubs.delete().where(scrubs.c.upload_id.in_([upload_id, *connection.scalars(parts)]))
+        )
     if bundle_id is None:  # a bundle is announced as one upload
         connection.info.get(STATUS_CHANGES_KEY, []).append(
             StatusChange(upload_id, resource, target, message, name)

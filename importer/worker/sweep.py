@@ -36,7 +36,6 @@ class Sweeper:
         self._services = services
         self._background_tasks = tasks_class(services)
         self._purge_due = 0.0
-        self._has_purged_all = False
         self._upgraded = False
         self._last_warning: str | None = None
 
@@ -68,16 +67,13 @@ class Sweeper:
         return wanted
 
     def _purge(self) -> None:
-        """Delete expired uploads a little at a time, so that a large deletion holds up no import."""
+        """Delete expired uploads and sensitive values a little at a time, so as to hold up no import."""
         if time.monotonic() >= self._purge_due:
             until = time.monotonic() + _PURGE_FOR_SECONDS
             self._purge_due = time.monotonic() + _PURGE_EVERY_SECONDS
-            # Which fields are sensitive can change only with a restart, so one whole look is enough.
-            purge(self._services, lambda: time.monotonic() > until, recheck_all=not self._has_purged_all)
+            purge(self._services, lambda: time.monotonic() > until)
             if time.monotonic() > until:
                 self._purge_due = 0
-            else:
-                self._has_purged_all = True
 
     def _warn_once(self, warning: str) -> None:
         if warning != self._last_warning:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from importer import Actor, Refused, Resource
 from importer.errors import Conflict
 from tests.released.test_stored import before_upgrade, old, settings  # noqa: F401
+from tests.support.commands import run_sql
 from tests.support.markers import holding, places_holding, stored_texts
 from tests.support.real_tables import kept, refuse_at_import
 from tests.support.workbooks import workbook
@@ -142,3 +143,33 @@ def test_what_an_earlier_release_stored_can_be_erased(old):  # noqa: F811
         True,
         ["cancelled1@example.com"],
     )
+
+
+def test_the_commands_on_a_sync_that_deletes(cli, tmp_path):
+    url = f"sqlite:///{tmp_path}/host.sqlite3"
+    run_sql(url, "CREATE TABLE staff (id INTEGER PRIMARY KEY, badge TEXT UNIQUE, name TEXT, pin TEXT)")
+    (tmp_path / "resources.toml").write_text(
+        '[staff]\nkey = ["badge"]\nfields = ["badge", "name", "pin"]\nmodes = ["upsert"]\n'
+        "field.pin = { sensitive = true }\nmissing = { delete = true, max_share = 1 }\n"
+    )
+
+    def importer(*words, file=None):
+        return cli(*words, input=file, DATABASE_URL=url, IMPORTER_RESOURCES="resources.toml").stdout
+
+    importer("run", "staff", "-", file="badge,name,pin\nB1,Mark One,MARK-1\nB2,Vik,P2\nB3,Wes,P3\n")
+    importer("run", "staff", "-", "--sync", file="badge,name\nB3,Wesley\n")
+    assert "Upload 2 (staff): 1 missing record\nNothing has been erased" in importer("erase", "mark one")
+    assert "Upload 1 (staff): row 2" in importer("erase", "mark one", "--yes")
+    assert places_holding(url, "mark one", "mark-1") == {}
+    assert importer("erase", "mark one") == "Importer has not stored this value.\n"
+    assert json.loads(importer("undo", 2, "--json"))["undo"] == {"deleted": 0, "restored": 2, "kept": 1}
+    assert run_sql(url, "SELECT id, name, pin FROM staff ORDER BY 1") == [(2, "Vik", "P2"), (3, "Wes", "P3")]
+    entries = json.loads(importer("history", "staff", 2, "--json"))
+    assert [(entry["outcome"], entry["undone"]) for entry in entries] == [
+        ("deleted", True),
+        ("created", False),
+    ]
+    assert "updated, and undone: upload 2, row 2, from Operator\n  name: Wes -> Wesley" in importer(
+        "history", "staff", 3
+    )
+    assert importer("history", "staff", 1) == "There is no such record.\n"

@@ -232,7 +232,7 @@ def test_a_scrub_that_is_killed_goes_on_from_its_checkpoint(host, mount_staff, m
     with pytest.raises(SystemExit):
         deletion.purge(host.services)
     assert list(holding(host, *(f"MARK-{n}" for n in range(6)))) == ["MARK-2", "MARK-3", "MARK-4", "MARK-5"]
-    scrub.scrub_due(host.services, lambda: False, recheck_all=False)
+    scrub.scrub_due(host.services, lambda: False)
     assert (rewritten, holding(host, "mark-")) == ([2, 4, 4, 6], {})
     assert host.undo(upload).deleted == 6
 
