@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, Engine, Row, case, func, select
+from sqlalchemy import Connection, Engine, case, func, select
 
 from importer.db.backends import backend_of
 from importer.db.tables import chunks, deliveries, uploads
@@ -79,7 +79,7 @@ def longest_wait(connection: Connection) -> float:
     # A bundle's parts take turns, so they wait as one, and not at all while the bundle is paused.
     listed = connection.execute(query).all()
     active = {upload.id for upload in listed if upload.bundle_id is None}
-    wholes: dict[int, list[Row[Any]]] = {}
+    wholes: dict[int, list[Any]] = {}
     for upload in listed:
         if (whole_id := upload.bundle_id or upload.id) in active or upload.status not in WORKING:
             wholes.setdefault(whole_id, []).append(upload)
