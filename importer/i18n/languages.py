@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from importer.i18n.messages import (
     HOSTS_TEXT,
     LOWERED,
+    QUOTING,
     SPOKEN_DAY,
     Message,
     any_lazy_text,
@@ -122,6 +123,8 @@ class Language:
     def _translated(self, message: Message) -> str:
         if message.id == HOSTS_TEXT:
             return evaluate_lazy_text(message) if self.evaluates_lazy_texts else message[:]
+        if message.id == QUOTING:
+            return self.text(message.params["quoting"])
         if message.id == LOWERED:
             label = self.text(*message.params.values())
             return lowered(label)[:] if self.is_english else label

@@ -15,7 +15,7 @@ Wording = dict[str, Any]  # a message's id and parameters, as JSON
 Reader = Callable[[str], str]  # translates a text into one person's language
 
 # The ids of messages that `Language` handles in code, and that are in no catalogue.
-HOSTS_TEXT, LOWERED, SPOKEN_DAY = "{hosts_text}", "{lowered}", "{spoken_day}"
+HOSTS_TEXT, LOWERED, SPOKEN_DAY, QUOTING = "{hosts_text}", "{lowered}", "{spoken_day}", "{quoting}"
 
 _lazy_texts: dict[str, object] = {}  # by their fixed text, which is all that a stored sentence keeps
 
@@ -82,6 +82,18 @@ def joined(parts: Iterable[str | None], separator: str = " ") -> Message:
     """Join sentences, or with ", " the items of a list, into one Message. Blank parts are dropped."""
     params = {f"p{position}": part for position, part in enumerate(filter(None, parts))}
     return Message(separator.join(f"{{{name}}}" for name in params), **params)
+
+
+def with_params(message: Message, params: dict[str, Any]) -> Message:
+    """Return a message with other texts as its parameters."""
+    with suppress(LookupError, ValueError):
+        if template := message.english:
+            return Message._of(template.format_map(params), message.id, params, message.source)
+    english = message[:]  # a stored plural, or a sentence that has been reworded since
+    for name, old in message.params.items():
+        if params[name] is not old:
+            english = english.replace(old, params[name])
+    return Message._of(english, message.id, params)
 
 
 def lowered(label: str) -> Message:

@@ -5,9 +5,7 @@ record also carries the words to show in its place, and the choice is made when 
 """
 
 from importer.fields.problems import Problem
-from importer.i18n.messages import Message, joined
-
-_QUOTING = "{quoting}"  # the id of a marked message
+from importer.i18n.messages import QUOTING, Message, joined, with_params
 
 
 def quoting(message: str, otherwise: str = "") -> str:
@@ -15,13 +13,14 @@ def quoting(message: str, otherwise: str = "") -> str:
 
     A viewer who may not see records reads `otherwise`, and is not offered the problem's suggestion.
     """
-    return Message(_QUOTING, quoting=message, otherwise=otherwise) if message else otherwise
+    params = {"quoting": message, "otherwise": otherwise}
+    return Message._of(message[:], QUOTING, params) if message else otherwise
 
 
 def quotes_records(text: object) -> bool:
     """Say whether a message, or any part of it, is marked."""
     return isinstance(text, Message) and (
-        text.id == _QUOTING or any(map(quotes_records, text.params.values()))
+        text.id == QUOTING or any(map(quotes_records, text.params.values()))
     )
 
 
@@ -29,12 +28,12 @@ def unquoted(text: str) -> str:
     """Return a message with each marked part replaced by the words that quote no record."""
     if not (isinstance(text, Message) and quotes_records(text)):
         return text
-    if text.id == _QUOTING:
+    if text.id == QUOTING:
         return unquoted(text.params["otherwise"])
     params = {name: unquoted(value) for name, value in text.params.items()}
     if text.id.startswith("{p0}"):  # a result of `joined`, some of whose parts may now be blank
         return joined(params.values(), text.id.removeprefix("{p0}").partition("{")[0])
-    return Message(text.id, **params)
+    return with_params(text, params)
 
 
 def unquoted_problem(problem: Problem) -> Problem:

@@ -61,18 +61,9 @@ class Bindings:
         The function's result may change at any time, so it is cached only for this Actor object, in this
         session.
         """
-        assert callable(resource.fields)
         cached: dict[str, tuple[Actor, Binding]] = context.session.info.setdefault(self, {})
         if resource.name not in cached or cached[resource.name][0] is not context.actor:
-            try:
-                with host_code():
-                    fields = resource.fields(context)
-                    listed = fields if isinstance(fields, str) else list(fields)
-            except (HostFault, DBAPIError) as error:
-                if is_transient(error):
-                    raise
-                raise resource.setup_error("its fields function raised an error. The log has it.") from error
-            with_fields = replace(resource, fields=listed)
+            with_fields = with_fields_for(resource, context)
             with self._lock:
                 cached[resource.name] = context.actor, self._make_binding(with_fields)
         return cached[resource.name][1]
@@ -157,6 +148,20 @@ class Bindings:
             return self._declared_metadata.tables[name]
         self._has_connected = True
         return reflect(name, self._reflected_metadata, self._engine)
+
+
+def with_fields_for(resource: Resource, context: Context) -> Resource:
+    """Call a resource's `fields` function, and return the resource with the list that it gives."""
+    assert callable(resource.fields)
+    try:
+        with host_code():
+            fields = resource.fields(context)
+            listed = fields if isinstance(fields, str) else list(fields)
+    except (HostFault, DBAPIError) as error:
+        if is_transient(error):
+            raise
+        raise resource.setup_error("its fields function raised an error. The log has it.") from error
+    return replace(resource, fields=listed)
 
 
 def _written_tables(binding: Binding) -> list[Table]:

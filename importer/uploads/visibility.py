@@ -10,9 +10,11 @@ from importer.bundles.declaration import Bundle
 from importer.db import documents
 from importer.db.tables import uploads
 from importer.errors import SetupError
+from importer.lookups.declaration import Lookup
 from importer.privacy.viewing import shown_upload
 from importer.resources.context import Actor
 from importer.resources.quoting import quotes_records, unquoted
+from importer.resources.registry import with_fields_for
 from importer.services import Services
 from importer.uploads.queries import Condition, tenant_text
 from importer.uploads.upload import Upload
@@ -63,12 +65,15 @@ def _with_usable_fields(services: Services, actor: Actor, resource: str, candida
     query = select(_ACTOR_TEXT, uploads.c.filled_fields).where(candidates, of_resource).distinct()
     if not (found := services.connection.execute(query).all()):
         return false()
-    if (usable := _field_names(services, resource, actor)) is None:
+    try:
+        usable = set(services.bindings(resource, services.host_context(resource, actor, {})).fields)
+    except SetupError:
         return of_resource & own  # whose pages report the fault
+    declared = _declared_names(services, resource, actor)
     senders = [
         text
         for text in {text for text, _ in found}
-        if (_field_names(services, resource, _load_actor(text)) or set()) <= usable
+        if _declared_names(services, resource, _load_actor(text)) <= declared
     ]
     fills = [text for text in {text for _, text in found} if text and set(json.loads(text)) <= usable]
     # A field that has been dropped for everybody must not hide an upload from its owner, or leave a feed
@@ -78,14 +83,25 @@ def _with_usable_fields(services: Services, actor: Actor, resource: str, candida
     return and_(of_resource, _ACTOR_TEXT.in_(senders), is_exempt | fills_usable)
 
 
-def _field_names(services: Services, resource: str, actor: Actor | None) -> set[str] | None:
-    """Return the fields that an actor has, or None if the host cannot say, as for a user who has left."""
+def _declared_names(services: Services, resource: str, actor: Actor | None) -> set[str]:
+    """Name the fields that the host declares for an actor, with the columns that its lookups reach.
+
+    Binding them for each sender would make a list slow. There are none if the host cannot say, as for a user
+    who has left.
+    """
     if actor is None:
-        return None
+        return set()
     try:
-        return set(services.bindings(resource, services.host_context(resource, actor, {})).fields)
+        declared = with_fields_for(services.resources[resource], services.host_context(resource, actor, {}))
     except SetupError:
-        return None
+        return set()
+    reached = (
+        f"{lookup.name}.{column if isinstance(column, str) else column.name}"
+        for lookup in declared.declared
+        if isinstance(lookup, Lookup)
+        for column in (*lookup.by_columns, *lookup.fields)
+    )
+    return {*declared.field_names, *reached}
 
 
 def _load_actor(text: str | None) -> Actor | None:

@@ -28,7 +28,7 @@ from tools import catalogues
 TEMPLATES = asset_directory("templates")
 # Names, units, and what an operator or a file must spell in just this way.
 VERBATIM = re.compile(
-    r"(?i:zz)[\w.@-]*|Importer|Excel|CSV|UTC|NULL|Yes|No\b|left out|upload="
+    r"(?i:zz)[\w.@-]*|Importer|Excel|CSV|UTC|NULL|Yes|No\b|left out|upload=|\bowner\b"
     r"|(flask )?importer \w+( [\w-]+)?( EMAIL)?"
     r"|Authorization: Bearer TOKEN|English|Deutsch|Español|Français"
     r"|[\w.-]+:\d+|(?<=ｅｎｄｉｎｇ ｉｎ )\S+"  # a worker's name, and a token's end
@@ -308,7 +308,7 @@ def test_the_standalone_pages(make_app, watch):
         visitor.submit("/account/tokens", page="/account", name=name)
     visitor.submit("/account/tokens/1/revoke", page="/account")
     visitor.submit("/account", current="zzwrong", password="zzpassword", confirm="zzpassword")
-    for path in ("/admins/1/remove", "/admins/2/remove", "/admins", "/nowhere", "/logout"):
+    for path in ("/admins/1/remove", "/admins/2/remove", "/admins/2/roles", "/admins", "/nowhere", "/logout"):
         visitor.get(path)
     visitor.client.post("/logout")
     assert unmarked == {}

@@ -135,9 +135,9 @@ def test_the_reason_for_a_failed_import_quotes_no_record_to_someone_without_reco
     host.sql("CREATE TRIGGER t BEFORE UPDATE OF active ON people BEGIN SELECT RAISE(ABORT, 'No.'); END")
     assert host.run("badge\nB1\n0077123\n", actor=MANAGER, sync=True).status == "failed"
     for path in ("/", "/uploads/1", "/uploads/1/details", "/api/bulk_uploads", "/api/bulk_uploads/1/status"):
-        assert "Zq-gone could not be retired" in host.client(MANAGER).get(f"/imports{path}").text, path
+        assert "Zq-gone could not be removed" in host.client(MANAGER).get(f"/imports{path}").text, path
         page = host.client(CLERK).get(f"/imports{path}").text
-        assert "a record could not be retired" in page, path
+        assert "a record could not be removed" in page, path
         assert "Zq" not in page, path
 
 
