@@ -146,8 +146,8 @@ def show(
             if any(counts[name] for name in names):
                 lines.append(", ".join(f"{counts[name]:,} {name}" for name in names))
         for name, part in (summary.get("parts") or {}).items():
-            names = OUTCOMES if any(map(part["counts"].get, OUTCOMES)) else VERDICTS
-            figures = ", ".join(f"{part['counts'][one]:,} {one}" for one in names if part["counts"][one])
+            shown = OUTCOMES if any(map(part["counts"].get, OUTCOMES)) else VERDICTS
+            figures = ", ".join(f"{part['counts'][one]:,} {one}" for one in shown if part["counts"][one])
             lines.append(f"  {name}: {figures or 'no rows'}")
         for line in (*lines, *causes):
             click.echo(printable(line))
