@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, validates
 
 from importer import Context, Email, Feed, Lookup, Missing, Resource, Text
+from importer.standalone.samples.models import Product
 from importer.standalone.samples.resources import sample_resources
 
 NAP_SECONDS = 0.02
@@ -128,6 +129,10 @@ resources = [
             "code",
             Lookup("tags", by="name", table=tags, through=article_tags, separator=",", create=True),
         ],
+    ),
+    # The sample itself also has a transform, and looks for near-duplicates.
+    Resource(
+        "plain_products", model=Product, key=["sku"], fields=["sku", "name", Lookup("category", by="name")]
     ),
     Resource("wide", table=wide, key=WIDE_COLUMNS[:1], fields=WIDE_COLUMNS),
     Resource("loose", table=loose, fields=["code"], chunk_size=1000, max_attempts=20),

@@ -22,7 +22,7 @@ STAFF, LEAVERS = 3000, 500
 PATIENCE_SECONDS = 300
 # A round has about this many stretches of one kind of chunk. Each takes at most an equal share of the kills,
 # or else the long imports would take nearly all of them, and reading and validating none.
-STRETCHES = 20
+STRETCHES = 26
 
 Table = dict[str, tuple[str, bool]]  # a member's name and whether it is active, by code
 
@@ -32,11 +32,13 @@ class Wrong(Exception):
 
 
 class Rounds:
-    """Each creates, upserts and syncs, and then undoes all three. No index stops a record from doubling."""
+    """Each creates, upserts, syncs and deletes, and undoes it all. No index stops a record from doubling."""
 
     def __init__(self, install: Installation, server: Server, killer: Killer, kills: int) -> None:
         self._install, self._server, self._killer, self._kills = install, server, killer, kills
         self.checked, self.retried = 0, Counter[str]()
+        self._deleting = False
+        self.hit_deleting = Counter[str]()  # the kills in the upload that deletes, by kind of chunk
 
     def play(self, rows: int) -> None:
         codes, tenth = [f"m{number}" for number in range(rows + rows // 10)], rows // 10
@@ -56,6 +58,7 @@ class Rounds:
             counts |= verdicts | {"failed": verdicts["invalid"], "skipped": verdicts["duplicate"]}
             done.append((self._import("members", ["code", "name"], listed, name, form, counts), before))
             self._compare_members(name, before := table)
+        self._delete_and_restore(before)
         for upload, table in reversed(done):
             self._undo(upload)
             self._compare_members("undo", table)
@@ -65,6 +68,23 @@ class Rounds:
         self._compare("create", zip(codes), "SELECT code FROM loose")
         self._undo(upload)
         self._compare("undo", [], "SELECT code FROM loose")
+
+    def _delete_and_restore(self, table: Table) -> None:
+        """Delete a third of the members, by flags and by a sync, and check that undo gives back their ids."""
+        whole = "SELECT id, code, name, active FROM members"
+        stored, codes = list(map(tuple, self._killer.sql(whole))), list(table)
+        flagged, lacking = set(codes[::6]), set(codes[1::6])
+        rows = [(code, "D" if code in flagged else "") for code in codes if code not in lacking]
+        form = {"mode": "upsert", "sync": "true", "remove_when": "action=D"}
+        counts = dict.fromkeys(("total", "valid"), len(rows)) | {"failed": 0, "skipped": 0}
+        counts |= {"removed": len(flagged), "retired": len(flagged | lacking)}
+        self._deleting = True
+        upload = self._import("deleting_members", ["code", "action"], rows, "delete", form, counts)
+        gone = flagged | lacking
+        self._compare("delete", [record for record in stored if record[1] not in gone], whole)
+        self._undo(upload)
+        self._compare("the undo of a delete", stored, whole)
+        self._deleting = False
 
     def _import(
         self,
@@ -106,6 +126,7 @@ class Rounds:
                 time.sleep(0.2)
             elif kind := killer.strike(doing, within=within, spare=spare):
                 struck[kind] += 1
+                self.hit_deleting[kind] += self._deleting
                 deadline = time.monotonic() + PATIENCE_SECONDS
         return summary
 
@@ -145,6 +166,7 @@ def _with_bad_rows(valid: list[tuple[str, str]]) -> tuple[list[tuple[str, str]],
 
 
 def in_rounds(install: Installation, database: Any, kills: int, seed: int, rows: int) -> Iterator[str]:
+    install.environ["IMPORTER_RESOURCES"] = "benchmarks.soak_resources:resources"
     with install.served(0) as server, closing(Killer(install, seed, database)) as killer:
         rounds = Rounds(install, server, killer, kills)
         try:
@@ -153,6 +175,8 @@ def in_rounds(install: Installation, database: Any, kills: int, seed: int, rows:
         except Exception as error:
             raise Wrong(f"{error!r}\nThe workers' log ends:\n{killer.log.read_text()[-3000:]}") from error
         yield from _told(killer)
+    deleting, restoring = rounds.hit_deleting["retire"], rounds.hit_deleting["reinstate"]
+    yield f"{deleting} kills hit a worker that was deleting, and {restoring} one that was restoring"
     yield f"the table was compared {rounds.checked} times: 0 lost, 0 doubled, and every count was right"
     yield f"retried after {MOST_LOSSES} kills with no progress: {dict(rounds.retried) or 'none'}"
 

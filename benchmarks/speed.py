@@ -127,7 +127,7 @@ def growth(rig: Rig) -> Iterator[Line]:
         ("100 columns", "wide", 10_000, "created", WIDE_COLUMNS, lambda n: [n + at for at in range(100)]),
         (
             "A lookup, by the ORM",
-            "products",
+            "plain_products",
             25_000,
             "created",
             ["sku", "name", "category"],

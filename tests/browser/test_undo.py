@@ -61,7 +61,7 @@ def test_undo_names_its_records_and_afterwards_nothing_passes_for_created(admin,
 
 
 def test_a_slow_undo_says_which_index_would_speed_it_up(admin):
-    import_products(admin, "".join(f"S{number},Atlas,5,Books\n" for number in range(400)), "create")
+    import_products(admin, "".join(f"S{number},Atlas {number},5,Books\n" for number in range(400)), "create")
     admin.sql(
         "CREATE TABLE reviews (product_id INTEGER REFERENCES sample_products (id))",
         "INSERT INTO reviews SELECT NULL FROM sample_products a, sample_products b, (VALUES (1), (2))",

@@ -20,6 +20,9 @@ class Import:
     missing: list = field(
         default_factory=list
     )  # copies of the records that the file lacks, as Review saw them
+    restores: bool = False  # a row brings its retired record back
+    flagged: list = field(default_factory=list)  # copies of the records that rows remove
+    deleted: list = field(default_factory=list)
 
     @property
     def verdicts(self):
@@ -30,7 +33,8 @@ class Import:
 class PlainTable:
     """A record's `serial` stands for a generated id. `children` holds the serials that are referred to."""
 
-    def __init__(self, key, has_id, hides_retired=False):
+    def __init__(self, key, has_id, hides_retired=False, deletes=False, within=None):
+        self.deletes, self.within = deletes, within
         self.key, self.has_id, self.hides_retired = key, has_id, hides_retired
         self.records, self.children, self.serials = [], set(), 0
         self.has_check = True  # Review sees a CHECK refuse a stock, but not a trigger
@@ -55,43 +59,91 @@ class PlainTable:
     def _is_hidden(self, record):
         return self.hides_retired and record["state"] == "gone"
 
-    def review(self, tenant, mode, rows, sync=False):
-        seen, plans = [], []
+    def _is_live(self, record):
+        return self.deletes or record["state"] == "live"
+
+    def _is_referred(self, record):
+        return self.deletes and record["serial"] in self.children
+
+    def review(self, tenant, mode, rows, sync=False, marks=None):
+        """`marks` has a word for each row if the upload has rules: "skip" is filtered out, "drop" flagged."""
+        restores = not self.deletes and mode != "create" and bool(sync or marks)
+        done, marks = Import(tenant, mode, rows, [], sync=sync, restores=restores), marks or [""] * len(rows)
+        plain = [row for row, mark in zip(rows, marks, strict=True) if not mark]
+        plans = iter(self._plans(done, plain))
+        for row, mark in zip(rows, marks, strict=True):
+            done.plans.append(
+                (self._flag(done, row, plain) if mark == "drop" else mark, {}) if mark else next(plans)
+            )
+        counted = [row for row, mark in zip(rows, marks, strict=True) if mark != "skip"]
+        named = [record for row in counted for record in self.with_key(tenant, row)]
+        groups = {row[self.within] for row in rows} - {None} if self.within else None
+        done.missing = [
+            dict(each)
+            for each in self.records
+            if sync and each["tenant"] == tenant and each not in named
+            if self._is_live(each) and not self._is_referred(each)
+            if groups is None or each[self.within] in groups
+        ]
+        return done
+
+    def _flag(self, done, row, plain):
+        """Give the plan of a flagged row."""
+        found = [each for each in self.with_key(done.tenant, row) if self._is_live(each)]
+        if done.mode == "create" or len(found) > 1 or any(map(self._is_referred, found)):
+            return "invalid"
+        if not found:
+            return "skip"
+        if any(all(other[name] == row[name] for name in self.key) for other in plain):
+            return "invalid"
+        if found[0] in done.flagged:
+            return "exists"
+        done.flagged.append(dict(found[0]))
+        return "remove"
+
+    def _plans(self, done, rows):
+        seen, mode = [], done.mode
         for row in rows:
-            found, key = self.with_key(tenant, row), [row[name] for name in self.key]
-            is_hidden = not sync and any(map(self._is_hidden, found))
+            found, key = self.with_key(done.tenant, row), [row[name] for name in self.key]
+            is_hidden = not done.restores and any(map(self._is_hidden, found))
             is_unmatched = mode != "create" and (len(found) > 1 or (mode == "update" and not found))
             is_refused = row.get("stock") == REFUSED_STOCK and not (found and mode == "create")
             if is_hidden or is_unmatched or (self.has_check and is_refused):
-                plans.append(("invalid", {}))
+                yield "invalid", {}
                 continue
             if key in seen or (found and mode == "create"):
-                plans.append(("exists", {}))
+                yield "exists", {}
             elif found:
-                old = {name: found[0][name] for name in _differing(_wanted(row, sync), found[0])}
-                plans.append(("update" if old else "unchanged", old))
+                old = {name: found[0][name] for name in _differing(_wanted(row, done.restores), found[0])}
+                yield "update" if old else "unchanged", old
             else:
-                plans.append(("create", {}))
+                yield "create", {}
             seen.append(key)
-        named = [record for row in rows for record in self.with_key(tenant, row)]
-        live = [each for each in self.records if each["tenant"] == tenant and each["state"] == "live"]
-        missing = [dict(each) for each in live if sync and each not in named]
-        return Import(tenant, mode, rows, plans, sync=sync, missing=missing)
 
     def retire(self, done):
-        """Only those that are just as Review saw them."""
-        retired = [record for seen in done.missing if (record := self._still(seen, seen.keys() - {"serial"}))]
-        for record in retired:
+        """Only those that are just as Review saw them. Give how many were flagged, and how many missing."""
+        return [sum(self._retire(done, seen) for seen in listed) for listed in (done.flagged, done.missing)]
+
+    def _retire(self, done, seen):
+        record = self._still(seen, seen.keys() - {"serial"})
+        if not record or self._is_referred(record):
+            return False
+        if self.deletes:
+            self.remove(record)
+            done.deleted.append(record)
+        else:
             record["state"] = "gone"
             done.updated.append((dict(record), {"state": "live"}))
-        return len(retired)
+        return True
 
     def accept(self, done):
-        return Counter(self._write(done, row, *plan) for row, plan in zip(done.rows, done.plans, strict=True))
+        """Write the rows, except those that remove their record."""
+        planned = zip(done.rows, done.plans, strict=True)
+        return Counter(self._write(done, row, *plan) for row, plan in planned if plan[0] != "remove")
 
     def _write(self, done, row, plan, old):
         found = self.with_key(done.tenant, row)
-        if plan in ("invalid", "exists"):
+        if plan in ("invalid", "exists", "skip"):
             return "failed" if plan == "invalid" else "skipped"
         if plan == "create":
             if found:
@@ -102,7 +154,7 @@ class PlainTable:
             return "created"
         if len(found) != 1:
             return "failed"
-        (record,), row = found, _wanted(row, done.sync)
+        (record,), row = found, _wanted(row, done.restores)
         due = [name for name in _differing(row, record) if plan == "unchanged" or name in old]
         if not due:
             return "unchanged"
@@ -127,6 +179,11 @@ class PlainTable:
             counts["deleted" if goes else "kept"] += 1
             if goes:
                 self.remove(record)
+        for record in done.deleted:
+            is_taken = self.with_key(record["tenant"], record)
+            counts["kept" if is_taken else "restored"] += 1
+            if not is_taken:
+                self.records.append(record)
         return counts
 
     def _still(self, written, names):
@@ -143,5 +200,5 @@ def _differing(row, record):
     return [name for name, value in row.items() if value is not None and value != record[name]]
 
 
-def _wanted(row, sync):
-    return row | {"state": "live"} if sync else row
+def _wanted(row, restores):
+    return row | {"state": "live"} if restores else row

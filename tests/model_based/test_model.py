@@ -1,4 +1,4 @@
-"""Seeded histories of imports, syncs, another tenant, the host's writes and undo, on tables drawn at random.
+"""Seeded histories of imports, syncs, row rules, another tenant, the host's writes and undo, on any table.
 
 After each step the table equals a plain model of it, and an upload's counts equal what changed there.
 """
@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from importer import Missing
-from importer.uploads.upload import OUTCOMES, VERDICTS
+from importer.uploads.upload import VERDICTS
 from tests.model_based.plain_table import REFUSED_STOCK, PlainTable
 from tests.support.many_workers import stage_on_many_workers
 from tests.support.real_tables import BY_TENANT, EAST, WEST, mount, trigger
@@ -39,7 +39,8 @@ class History:
         # The seed walks through these, so that a few seeds meet every pair.
         primary_key, key = ["none", "id", "natural"][seed % 3], [["sku"], ["sku", "size"]][seed % 2]
         self.values = VALUES | {"size": ["S", "L" if primary_key == "natural" else None]}
-        self.model = PlainTable(key, has_id=primary_key == "id")
+        within = self.random.choice([None, "name", key[-1]])
+        self.model = PlainTable(key, has_id=primary_key == "id", deletes=seed % 5 in (1, 2, 4), within=within)
         self.is_unique = primary_key == "natural" or seed % 4 < 2
         self.referred = ["id"] if primary_key == "id" else ["tenant", *key] if self.is_unique else []
         mount(
@@ -50,10 +51,15 @@ class History:
         )
 
     def _options(self):
+        removal = (
+            {"delete": True}
+            if self.model.deletes
+            else {"set": {"state": "gone"}, "restore": {"state": "live"}}
+        )
         return {
             "key": self.model.key,
             "fields": [*self.model.key, "name", "stock"],
-            "missing": Missing({"state": "gone"}, restore={"state": "live"}, max_share=1),
+            "missing": Missing(**removal, within=self.model.within or (), max_share=1),
             "chunk_size": self.random.choice([1, 2, 50]),
         }
 
@@ -95,22 +101,29 @@ class History:
             self.random.choice(["create", "update", *["upsert"] * 3]),
         )
         names = [*self.model.key, *self.random.sample(["name", "stock"], self.random.randint(1, 2))]
+        names = list(dict.fromkeys([*names, *filter(None, [self.model.within])]))
         rows = [self._draw(names) for _ in range(self.random.randint(1, 5))]
         if "stock" in names and self.random.random() < 0.3:
             self.random.choice(rows)["stock"] = REFUSED_STOCK
-        lines = [names, *map(self._cells, rows)]
+        lines, marks, reading = [names, *map(self._cells, rows)], None, None
+        if self.random.random() < 0.4:
+            marks = self.random.choices(["", "skip", "drop"], [2, 1, 2], k=len(rows))
+            lines = [[*line, mark] for line, mark in zip(lines, ["mark", *marks], strict=True)]
+            reading = {"only": ["mark=", "mark=drop"], "remove_when": "mark=drop"}
         sync = mode != "create" and self.random.random() < 0.4
-        upload = stage(self.host, lines, mode=mode, actor=actor, sync=sync)
-        done = self.model.review(actor.tenant, mode, rows, sync)
-        assert upload.missing == len(done.missing)
+        upload = stage(self.host, lines, mode=mode, actor=actor, sync=sync, reading=reading)
+        done = self.model.review(actor.tenant, mode, rows, sync, marks)
+        assert upload.missing == len(done.missing) + len(done.flagged)
         assert Counter({name: upload.counts[name] for name in VERDICTS}) == done.verdicts
         while self.random.random() < 0.4:
             self.host_writes()
         self.compare()
         upload = self.host.accept(upload)
-        assert Counter({name: upload.counts[name] for name in OUTCOMES}) == self.model.accept(done)
-        assert upload.retired == self.model.retire(done)
-        if done.created or done.updated:
+        outcomes, (flagged, missing) = self.model.accept(done), self.model.retire(done)
+        outcomes += Counter(removed=flagged, failed=len(done.flagged) - flagged)
+        assert Counter({name: upload.counts[name] for name in upload.outcomes}) == outcomes
+        assert upload.retired == flagged + missing
+        if done.created or done.updated or done.deleted:
             self.undoable.append((upload, done))
 
     def undoes(self):

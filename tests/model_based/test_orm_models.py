@@ -79,7 +79,10 @@ class ModelHistory(History):
     def __init__(self, host, seed):
         self.host, self.random, self.undoable = host, random.Random(seed), []
         self.traits, self.values = KINDS[seed % len(KINDS)].split(), VALUES
-        self.model = PlainTable(["sku"], has_id=True, hides_retired="soft" in self.traits)
+        is_soft = "soft" in self.traits
+        self.model = PlainTable(
+            ["sku"], has_id=True, hides_retired=is_soft, deletes=seed >= len(KINDS) and not is_soft
+        )
         self.tool, self.versions = declare(host, self.traits), {}
         options = {"bulk": "bulk" in self.traits, "modes": ["create", "update", "upsert"], "scope": BY_TENANT}
         host.mount(Resource("items", model=self.tool, **options, **self._options()))

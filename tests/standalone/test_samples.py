@@ -5,6 +5,8 @@ import pytest
 import sqlalchemy as sa
 
 from importer.standalone.samples import resources
+from tests.support.commands import run_sql
+from tests.support.real_tables import only_on
 
 
 @pytest.fixture
@@ -32,7 +34,7 @@ def verdicts(summary):
 
 
 @pytest.mark.parametrize(
-    ("resource", "expected"), [("users", [8, 4, 2]), ("locations", [8, 2, 2]), ("products", [6, 3, 1])]
+    ("resource", "expected"), [("users", [8, 4, 2]), ("locations", [8, 2, 2]), ("products", [6, 4, 1])]
 )
 def test_an_example_has_bad_and_repeated_rows_and_imports_once(run, query, resource, expected):
     example = getattr(resources, resource.upper())
@@ -56,6 +58,22 @@ def test_an_upsert_moves_a_product_to_another_category(run, query):
         "SELECT c.name FROM sample_products p JOIN sample_categories c ON c.id = category_id ORDER BY sku"
     )
     assert query(categories) == [("Kitchen",), ("Toys",)]
+
+
+@only_on("sqlite")
+def test_the_products_and_prices_show_the_row_rules_on_an_earlier_releases_table(run, query, database_url):
+    columns = "id INTEGER PRIMARY KEY, sku TEXT UNIQUE, name TEXT, price NUMERIC, stock INT, active BOOLEAN"
+    run_sql(database_url, f"CREATE TABLE sample_products ({columns}, category_id INT)")
+    run("products", resources.PRODUCTS, "--allow-invalid")
+    changes = "sku,price,Action\nKIT-001,42,\nKIT-002,185,\nGAR-001,,D\n"
+    counts = run("products", changes, "--mode", "update", "--remove-when", "Action=D", "--allow-invalid")[
+        "counts"
+    ]
+    assert [counts[name] for name in ("updated", "invalid", "removed")] == [1, 1, 1]
+    assert query("SELECT margin FROM sample_products WHERE sku IN ('KIT-001', 'GAR-001')") == [(21,)]
+    unpivot = ("--unpivot", "EUR,USD,GBP=currency:amount", "--allow-invalid")
+    assert run("prices", resources.PRICES, *unpivot)["counts"]["created"] == 10
+    assert run("prices", "sku,EUR,USD,GBP\nKIT-001,40,44,\n", "--sync", *unpivot)["missing"]["retired"] == 1
 
 
 def test_invitations_need_a_real_job_and_a_clean_file(run, query):

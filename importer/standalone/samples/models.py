@@ -6,9 +6,11 @@ They are outside the migrations, so only an app that uses the samples has them.
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.schema import CreateColumn
 
 JOBS = ["Backend engineer", "Product designer", "Support lead"]
 CATEGORIES = ["Books", "Garden", "Kitchen", "Office", "Toys"]
@@ -82,6 +84,18 @@ class Product(Sample):
     active: Mapped[bool] = mapped_column(default=True)
     category_id: Mapped[int | None] = mapped_column(sa.ForeignKey(Category.id))
     category: Mapped[Category | None] = relationship()
+    cost: Mapped[Decimal | None] = mapped_column(sa.Numeric(10, 2))
+    margin: Mapped[Decimal | None] = mapped_column(sa.Numeric(11, 2))
+    page: Mapped[str | None] = mapped_column(sa.String(500))
+
+
+class Price(Sample):
+    __tablename__ = "sample_prices"
+    __table_args__ = (sa.UniqueConstraint("sku", "currency"),)
+
+    sku: Mapped[str] = mapped_column(sa.String(64))
+    currency: Mapped[str] = mapped_column(sa.String(3))
+    amount: Mapped[Decimal] = mapped_column(sa.Numeric(10, 2))
 
 
 class Employee(Sample):
@@ -166,9 +180,12 @@ SEEDS = {
 
 
 def create_tables(engine: sa.Engine, lock_schema: Callable[[sa.Connection], None]) -> None:
-    """Create and seed the tables that are missing. Several processes may call this at once."""
+    """Create and seed the tables that are missing, and add the columns that an earlier release lacked.
+
+    Several processes may call this at once.
+    """
     with engine.begin() as connection:
-        if not _missing_tables(connection):
+        if not (_missing_tables(connection) or _missing_product_columns(connection)):
             return
         lock_schema(connection)
         for table in _missing_tables(connection):
@@ -177,6 +194,16 @@ def create_tables(engine: sa.Engine, lock_schema: Callable[[sa.Connection], None
             table.create(connection)
             if table.name in SEEDS:
                 connection.execute(table.insert(), SEEDS[table.name])
+        for column in _missing_product_columns(connection):
+            definition = CreateColumn(column).compile(connection)
+            connection.exec_driver_sql(f"ALTER TABLE {Product.__tablename__} ADD COLUMN {definition}")
+
+
+def _missing_product_columns(connection: sa.Connection) -> list[sa.Column[Any]]:
+    present = {column["name"] for column in sa.inspect(connection).get_columns(Product.__tablename__)}
+    return [
+        column for column in Sample.metadata.tables[Product.__tablename__].c if column.name not in present
+    ]
 
 
 def _missing_tables(connection: sa.Connection) -> list[sa.Table]:

@@ -6,10 +6,19 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from importer import Email, Feed, Inferred, Integer, Lookup, Missing, Param, Rejected, Resource, Text
+from importer import Email, Feed, Inferred, Integer, Lookup, Missing, Param, Rejected, Resource, Text, Url
 from importer.i18n.messages import Message
 from importer.standalone.samples.crm import crm_resources
-from importer.standalone.samples.models import Employee, Invitation, Job, Location, OrderLine, Product, User
+from importer.standalone.samples.models import (
+    Employee,
+    Invitation,
+    Job,
+    Location,
+    OrderLine,
+    Price,
+    Product,
+    User,
+)
 
 # A file for each sample resource: mostly good rows, with a few bad and repeated ones.
 
@@ -60,17 +69,26 @@ pia.novak@example.com
 """
 
 PRODUCTS = """\
-sku,name,price,stock,active,category
-KIT-001,Chef's knife,39.90,25,yes,Kitchen
-KIT-002,"Mixing bowls, set of 3",18.50,40,yes,kitchen
-GAR-001,Watering can,12.00,0,no,Garden
-GAR-002,Pruning shears,free,12,yes,Garden
-OFF-001,Desk lamp,27.25,8,yes,Ofice
-OFF-002,Notebook A5,3.40,300,yes,Office
-BOO-001,Atlas of rivers,45.00,2.5,yes,Books
-TOY-001,Wooden train,22.75,14,,Toys
-KIT-001,Chef's knife,41.00,25,yes,Kitchen
-00742,Gift card,25.00,,yes,
+sku,name,price,cost,stock,active,category,page
+KIT-001,Chef's knife,39.90,21.00,25,yes,Kitchen,https://example.com/kit-001
+KIT-002,"Mixing bowls, set of 3",18.50,9.25,40,yes,kitchen,https://example.com/kit-002
+GAR-001,Watering can,12.00,6.40,0,no,Garden,
+GAR-002,Pruning shears,free,11.00,12,yes,Garden,
+OFF-001,Desk lamp,27.25,15.00,8,yes,Ofice,
+OFF-002,Notebook A5,3.40,1.10,300,yes,Office,
+BOO-001,Atlas of rivers,45.00,28.00,2.5,yes,Books,
+TOY-001,Wooden train,22.75,12.30,14,,Toys,
+TOY-002,"Train, wooden",22.75,12.30,3,yes,Toys,
+KIT-001,Chef's knife,41.00,21.00,25,yes,Kitchen,
+00742,Gift card,25.00,,,yes,,
+"""
+
+PRICES = """\
+sku,EUR,USD,GBP
+KIT-001,39.90,43.00,34.50
+KIT-002,18.50,20.00,
+GAR-001,12.00,ask,10.40
+TOY-001,22.75,24.50,19.70
 """
 
 ORDERS = """\
@@ -161,19 +179,45 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         model=Product,
         scope={},
         description=Message(
-            "A catalogue, known by SKU. Add products or update them; categories are found by name."
+            "A supplier's catalogue, known by SKU. A price that jumps or a name that repeats is held back, "
+            "and a file can delete products."
         ),
         key=["sku"],
         fields=[
             Text("sku", label=Message("SKU")),
             Inferred("name", label=Message("Name")),
-            Inferred("price", label=Message("Price")),
+            Inferred("price", label=Message("Price"), max_change=0.5),
+            Inferred("cost", label=Message("Cost")),
             Inferred("stock", label=Message("Stock")),
             Inferred("active", label=Message("Active")),
             Lookup("category", label=Message("Category"), by="name"),
+            Url("page", label=Message("Web page")),
         ],
         modes=["create", "update", "upsert"],
+        missing=Missing(delete=True),
+        similar=["name"],
+        transform=_with_margin,
         example=PRODUCTS,
+    )
+    prices = Resource(
+        "prices",
+        label=Message("Prices"),
+        model=Price,
+        scope={},
+        bulk=True,
+        description=Message(
+            "A price for each product and currency. Its example has a column for each currency, to turn into "
+            "rows. A sync replaces the prices of the file's products."
+        ),
+        key=["sku", "currency"],
+        fields=[
+            Text("sku", label=Message("SKU")),
+            Inferred("currency", label=Message("Currency")),
+            Inferred("amount", label=Message("Amount")),
+        ],
+        modes=["upsert"],
+        missing=Missing(delete=True, within=["sku"], max_share=0.5),
+        example=PRICES,
     )
     orders = Resource(
         "orders",
@@ -227,7 +271,14 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         feeds=[weekly],
         example=STAFF,
     )
-    return [users, locations, invitations, products, orders, staff, *crm_resources()]
+    return [users, locations, invitations, products, prices, orders, staff, *crm_resources()]
+
+
+def _with_margin(values: dict[str, Any], context: Any, stored: dict[str, Any] | None) -> dict[str, Any]:
+    """Keep the margin right, even if the file has only the price or only the cost."""
+    known = (stored or {}) | {name: value for name, value in values.items() if value is not None}
+    price, cost = known.get("price"), known.get("cost")
+    return values if price is None or cost is None else values | {"margin": price - cost}
 
 
 def _jobs(context: Any) -> dict[int, str]:
