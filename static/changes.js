@@ -55,7 +55,7 @@ const importerChanges = { isTyping: () => false, closeEditor: () => {} };
   // Adds the page's tab and search to `path`, and asks for exactly the rows that are on screen.
   function withSameRows(path) {
     const here = new URL(byId("review-rows")?.dataset.address ?? location.href, location.href);
-    here.searchParams.set("rows", [...document.querySelectorAll("#rows tbody th")].map((number) => number.textContent));
+    here.searchParams.set("rows", [...document.querySelectorAll("#rows tbody tr")].map((row) => row.id.replace("line-", "")));
     return new URL(path ?? here, here).pathname + here.search;
   }
 

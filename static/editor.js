@@ -19,7 +19,7 @@
     if (cell.dataset.original === undefined) form.elements.restore.remove();
     for (const [name, value] of Object.entries({ number, column, was, text })) form.elements[name].value = value;
     const box = form.elements.text;
-    box.setAttribute("aria-label", importerPage.say("Row {number}, {column}", { number, column: heading.dataset.title }));
+    box.setAttribute("aria-label", importerPage.say("Row {number}, {column}", { number: cell.closest("tr").cells[0].textContent, column: heading.dataset.title }));
     if (box.matches("input")) box.setAttribute("list", `options-${column}`);
     cell.after(form);
     cell.hidden = true;

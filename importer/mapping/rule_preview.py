@@ -16,7 +16,7 @@ MOST_OFFERED = 30  # values of one column
 _ROWS_OF_EACH_EFFECT, _FIELDS_SHOWN = 3, 6
 
 EFFECTS = {
-    "import": Message("Imported"),
+    "import": Message("To import"),
     "left_out": Message("Left out"),
     "remove": Message("Removes its record"),
     "unclear": Message("Invalid"),

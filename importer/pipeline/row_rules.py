@@ -33,52 +33,63 @@ def validate_under_rules(
     """Do as `validate_rows`, but apply the upload's row rules first."""
     if not ctx.upload.mapping.has_row_rules:
         return validate_rows(ctx, numbers, lines, conventions)
-    ruled, results = _trusted_rulings(ctx, numbers, lines), _Results(len(numbers))
-    if plain := [position for position in range(len(numbers)) if position not in ruled]:
-        validations, results.problems = validate_rows(
-            ctx, pick(numbers, plain), pick(lines, plain), conventions
-        )
-        for position, values in zip(plain, zip(*validations, strict=True), strict=True):
-            results.rows[position] = values
-    if flagged := sorted(position for position, ruling in ruled.items() if ruling.kind == "remove"):
+    ruled, results = _trusted_rulings(ctx, numbers, lines), _Results(numbers)
+    unclear = {position: ruling for position, ruling in ruled.items() if ruling.kind == "unclear"}
+    if checked := [
+        position for position in range(len(numbers)) if position not in ruled or position in unclear
+    ]:
+        results.add(checked, *validate_rows(ctx, pick(numbers, checked), pick(lines, checked), conventions))
+    for position, ruling in unclear.items():
+        results.make_invalid(position, _unclear(ctx, ruling, lines[position]))
+    if flagged := [position for position, ruling in ruled.items() if ruling.kind == "remove"]:
         removals = flagged_rows.find_records(ctx, pick(numbers, flagged), pick(lines, flagged), conventions)
         for position, removal in zip(flagged, removals, strict=True):
-            if removal.problems:
-                results.problems.append((numbers[position], removal.problems))
-            if removal.problems or removal.record:
-                plan = "invalid" if removal.problems else "remove"
-                results.set(
-                    position,
-                    plan,
-                    removal.key,
-                    matched=bool(removal.record),
-                    record=removal.record,
-                    checksum=removal.checksum,
-                )
-            else:
-                ruled[position] = Ruling("no_record")
+            results.add_removal(position, removal)
     for position, ruling in ruled.items():
-        if ruling.kind == "unclear":
-            results.set(position, "invalid")
-            results.problems.append((numbers[position], [_unclear(ctx, ruling, lines[position])]))
-        elif ruling.kind != "remove":
-            results.set(position, "skip", effects=LEFT_OUT_BY + ruling.name)
-    problems = sorted(results.problems, key=lambda pair: pair[0])
+        if ruling.kind in ("filtered", "blank"):
+            results.skip(position, ruling)
+    problems: RowProblems = sorted(results.problems.items())
     if ctx.upload.mapping.unpivoted:
         problems = _naming_own_columns(ctx, problems, dict(zip(numbers, lines, strict=True)))
-    return Validations._make(map(list, zip(*results.rows, strict=True))), problems
+    return Validations(**results.columns), problems
 
 
 class _Results:
-    """A batch's results so far: a tuple of the columns of `Validations` for each row, and the problems."""
+    """A batch's results so far: the columns of `Validations` by position, and the problems by row number."""
 
-    def __init__(self, count: int) -> None:
-        self.rows: list[tuple[Any, ...]] = [()] * count
-        self.problems: RowProblems = []
+    def __init__(self, numbers: Sequence[int]) -> None:
+        self._numbers = numbers
+        self.columns: dict[str, list[Any]] = {name: [None] * len(numbers) for name in Validations._fields}
+        self.columns["matched"] = [False] * len(numbers)
+        self.problems: dict[int, Sequence[Problem]] = {}
 
-    def set(self, position: int, plan: str, key: str | None = None, **columns: Any) -> None:
-        values = {"plan": plan, "key": key, "matched": False} | columns
-        self.rows[position] = tuple(map(values.get, Validations._fields))
+    def _set(self, position: int, **values: Any) -> None:
+        for name, value in values.items():
+            self.columns[name][position] = value
+
+    def add(self, positions: Sequence[int], validations: Validations, problems: RowProblems) -> None:
+        """Add the results of the rows that were validated as usual."""
+        for column, values in zip(self.columns.values(), validations, strict=True):
+            for position, value in zip(positions, values, strict=True):
+                column[position] = value
+        self.problems.update(problems)
+
+    def make_invalid(self, position: int, problem: Problem) -> None:
+        self._set(position, plan="invalid", effects=None, changes=None, checksum=None, claims=None)
+        number = self._numbers[position]
+        self.problems[number] = [problem, *self.problems.get(number, ())]
+
+    def skip(self, position: int, ruling: Ruling) -> None:
+        self._set(position, plan="skip", effects=LEFT_OUT_BY + ruling.name)
+
+    def add_removal(self, position: int, removal: flagged_rows.Removal) -> None:
+        key, record, checksum, problems = removal
+        if not (record or problems):
+            self.skip(position, Ruling("no_record"))
+            return
+        self._set(position, plan="remove", key=key, matched=bool(record), record=record, checksum=checksum)
+        for problem in reversed(problems):
+            self.make_invalid(position, problem)
 
 
 def _trusted_rulings(ctx: UploadContext, numbers: Sequence[int], lines: Lines) -> dict[int, Ruling]:

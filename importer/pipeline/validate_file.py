@@ -17,6 +17,7 @@ from importer.db.row_types import PAST_LAST_ROW, StagedRow, current_lines
 from importer.formats.cells import Cell, text_of
 from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
+from importer.mapping.row_rules import rulings
 from importer.parents import row_groups
 from importer.pipeline.row_rules import validate_under_rules
 from importer.privacy.summaries import remove_values_from_tally
@@ -136,6 +137,8 @@ def _summarise_columns(ctx: UploadContext, tally: Tally) -> None:
         first = (upload.last_row or 0) * part // slices + 1
         numbers, lines = row_store.lines_between(ctx.connection, upload.id, first, PAST_LAST_ROW, slice_size)
         sample.update(zip(numbers, lines, strict=True))
+    ruled = rulings(upload.mapping, list(sample.values()))
+    sample = {number: line for at, (number, line) in enumerate(sample.items()) if at not in ruled} or sample
     tally.sampled = len(sample)
     for name in upload.mapping.filled_fields if sample else ():
         texts = Counter(

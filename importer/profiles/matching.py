@@ -66,8 +66,9 @@ def find_matching_profile(
     if named:
         return ProfileMatch(named[0], Fit.SAME)
     if same:
-        # Everyone fills in the template, and one person's unwanted column is not the next one's.
-        return ProfileMatch(same[0].with_ignored_undecided() if is_template else same[0], Fit.SAME)
+        # Everyone fills in the template, and one person's unwanted column or row is not the next one's.
+        for_all = replace(same[0].with_ignored_undecided(), only={}, remove_when={})
+        return ProfileMatch(for_all if is_template else same[0], Fit.SAME)
     if is_template or layout.headerless:
         return ProfileMatch()
     near = [

@@ -14,10 +14,13 @@ from importer.db import rows as row_store
 from importer.db.tables import UNUSUAL_BUCKET, rows
 from importer.fields.problems import Problem
 from importer.i18n.messages import Message
+from importer.lookups.problems import lookup_problems
 from importer.mapping.field_cells import Lines
 from importer.pipeline.match import match_rows
 from importer.pipeline.validate import check_zeros_in_keys
+from importer.resources.resource import Row
 from importer.services import Transaction
+from importer.source_ids.declaration import SOURCE_ID
 from importer.source_ids.matching import key_texts_of_records
 from importer.sync.deletion import Deleter
 from importer.sync.partial_rows import read_fields, unreadable
@@ -35,7 +38,9 @@ _CANNOT_REMOVE = Problem(
 _SEVERAL_MATCHES = Problem(
     "several_matches", Message("Several records have this row's key, so it cannot say which to remove.")
 )
-_NO_KEY = Problem("blank_key", Message("This row asks to remove its record, but has no key to find it by."))
+_NO_KEY = Problem(
+    "blank_key", Message("This row asks to remove its record, but lacks the key to find it by.")
+)
 
 
 class Removal(NamedTuple):
@@ -61,6 +66,10 @@ def find_records(
     matches = match_rows(ctx, flagged, values, retirement.fields, bad_keys=bad_keys)
     if ctx.binding.key:
         check_zeros_in_keys(ctx, flagged, values, matches)
+    for name in [name for name in ctx.binding.key if name in ctx.related]:
+        for position, problem in lookup_problems(ctx, name, [row.values[name] for row in flagged]):
+            if problem.code == "ambiguous":  # an unknown name only means that there is no record
+                flagged[position].problems += (problem,)
     identities = {record.identity for records in matches.records.values() for record in records}
     hidden = hidden_among(target.records.scoped, target.records.identity, identities)
     found = {}
@@ -70,8 +79,10 @@ def find_records(
             for record in matches.records.get(position, ())
             if record.identity not in hidden and not retirement.is_retired(record.values)
         ]
-        if not row.blocked and (key is None or len(records) > 1):
-            row.problems += (_SEVERAL_MATCHES if records else _NO_KEY,)
+        if not row.blocked and len(records) > 1:
+            row.problems += (_SEVERAL_MATCHES,)
+        elif not (row.blocked or records) and (key is None or _lacks_part_of_key(ctx, row)):
+            row.problems += (_NO_KEY,)
         if records and not row.blocked:
             found[position] = records[0]
     chosen = [record.identity for record in found.values()]
@@ -90,6 +101,13 @@ def find_records(
         )
         for position, (row, key) in enumerate(zip(flagged, matches.key_texts, strict=True))
     ]
+
+
+def _lacks_part_of_key(ctx: UploadContext, row: Row) -> bool:
+    """Say whether a row with no source id leaves a required field of its key blank."""
+    if ctx.source_links and row.values.get(SOURCE_ID) is not None:
+        return False
+    return any(row.values.get(name) is None and ctx.binding.fields[name].required for name in ctx.binding.key)
 
 
 def key_checksums(ctx: UploadContext, records: Sequence[Record]) -> list[int | None]:

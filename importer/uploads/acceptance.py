@@ -226,6 +226,10 @@ def _surprises_in_table(services: Services, upload: Upload, may_quote: bool) -> 
             "The file has {count:,} columns that neither the profile nor a field knows{titles}.",
             titles=Message(": {names}", names=list_names(unknown, 8)) if may_quote else "",
         )
+    if sum(count for name, count in upload.tally.left_out_by.items() if name != "no_record") == upload.total:
+        yield Message(
+            "The rules leave out every row of this file. Its values may be spelled differently now."
+        )
     layout, profile = upload.layout, saving.profile_of(upload)
     if layout and layout.accented and layout.encoding and not is_unicode(layout.encoding):
         chosen = (upload.reading.encoding, profile and profile.encoding)

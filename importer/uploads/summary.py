@@ -103,8 +103,8 @@ def describe_left_out(upload: Upload) -> list[str]:
     return [
         counted(
             count,
-            "{count:,} row is left out: {reason}",
-            "{count:,} rows are left out: {reason}",
+            "{count:,} row is left out. {reason}",
+            "{count:,} rows are left out. {reason}",
             reason=why_left_out(upload.mapping, upload.headers, name),
         )
         for name, count in sorted(upload.tally.left_out_by.items())

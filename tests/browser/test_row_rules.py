@@ -31,12 +31,12 @@ def test_a_catalogue_is_filtered_and_deletes_what_it_flags_and_undo_puts_that_ba
     admin.look("columns-rules")
 
     admin.press("Continue to review")
-    admin.expect_text("1 row is left out: Status is not 'Active'.", "#left-out-by")
+    admin.expect_text("1 row is left out. Status is not 'Active'.", "#left-out-by")
     expect(page.locator("#missing-list tbody th")).to_have_text(["S1", "S2"])
     admin.follow("All 6")
     admin.expect_text("There is no record to remove.", "#line-7")
     admin.look("review-deleting")
-    admin.press("Create 1 and update 1 product and delete 2")
+    admin.press("Create 1 and update 1 product, and delete 2")
     admin.expect_text("2 records deleted.")
     admin.look("result-deleting")
 
@@ -52,8 +52,8 @@ def test_columns_are_turned_into_rows_which_keep_their_place_in_the_file(admin):
     page = admin.page
     admin.upload("prices", "sku,EUR,USD\nA,10,12\nB,,7\nC,5,lots\n")
     page.locator("#row-rules summary").click()
-    page.get_by_label("The column's name goes into").select_option("currency")
-    page.get_by_label("The cell goes into").select_option("amount")
+    page.get_by_label("Field for the name").select_option("currency")
+    page.get_by_label("Field for the cell").select_option("amount")
     for title in ("EUR", "USD"):
         page.locator("#unpivot-rule").get_by_label(title).check()
     admin.expect_text("5 to import", "#rule-preview")

@@ -68,9 +68,7 @@ def test_a_row_that_a_rule_cannot_read_is_invalid_so_that_a_sync_does_not_take_i
     error = workbook(["sku", "Status"], ["A", "Active"], ["B", "#N/A"])
     for file in (shifted, error):
         upload = host.stage(file, sync=True, reading={"only": "Status=Active"})
-        assert list(reasons(host, upload)) == [3]
-        with pytest.raises(Refused, match="row 3 cannot be read"):
-            host.accept(upload)
+        assert (list(reasons(host, upload)), upload.missing) == ([3], 0)
 
 
 def test_rows_that_are_left_out_do_not_decide_how_a_column_is_read(prices):
@@ -135,8 +133,12 @@ def test_a_profile_carries_the_rules_and_stops_a_file_that_lacks_their_column(sq
     host = mount(sqlite_host, PRICES, table="prices", missing=Missing(delete=True, max_share=1), **options)
     rules = UNPIVOT | {"only": {"Shop": ["North"]}, "remove_when": "Do=D", "save_profile": "Acme"}
     host.run("sku,Shop,Do,EUR,USD\nA,North,,1,2\nB,South,,3,4\n", reading=rules)
-    host.run("USD,EUR,Do,Shop,sku\nx,,D,North,A\n5,6,,North,C\n7,8,,South,D\n", reading={"profile": "Acme"})
+    upload = host.run(
+        "USD,EUR,Do,Shop,sku\nx,,D,North,A\n,,D,North,A\n5,6,,North,C\n7,8,,South,D\n",
+        reading={"profile": "Acme"},
+    )
     assert stored_prices(host) == ["A EUR 1", "C EUR 6", "C USD 5"]
+    assert "lacks the key to find it by" in "".join(reasons(host, upload).values())
     lacking = host.stage("sku,Do,EUR,USD\nE,,1,2\n", reading={"profile": "Acme"})
     assert [question.option for question in lacking.questions] == ["only"]
 
