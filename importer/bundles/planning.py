@@ -10,6 +10,7 @@ from importer.bundles import parts as bundle_parts
 from importer.bundles.order import refers_to
 from importer.errors import Refused
 from importer.i18n.messages import Message, joined
+from importer.privacy.summaries import for_summary
 from importer.services import Services
 from importer.uploads import queries as upload_queries
 from importer.uploads import revisions
@@ -75,6 +76,9 @@ class _Steps:
     def parts(self) -> list[Upload]:
         return upload_queries.parts_of(self._connection, self.bundle.id)
 
+    def _message_of(self, part: Upload) -> str:
+        return in_part(part.part, for_summary(self._services, part).message)
+
     def change_status(self, name: str, **values: object) -> None:
         upload_queries.add_up_parts(self._connection, self.bundle.id)
         transition(self._connection, self.bundle.id, name, **values)  # type: ignore[arg-type]
@@ -92,7 +96,7 @@ class _Steps:
         if not failed:
             return False
         at_fault = next((part for part in failed if part.message), failed[0])
-        self._fail(in_part(at_fault.part, at_fault.message), at_fault.failed_step)
+        self._fail(self._message_of(at_fault), at_fault.failed_step)
         return True
 
     def _fail(self, message: str, step: str | None) -> None:
@@ -120,7 +124,7 @@ class _Steps:
             replace(question, message=in_part(part.part, question.message), part=part.part or "")
             for part in parts
             if part.status == "mapping"
-            for question in part.questions
+            for question in for_summary(services, part).questions
         ]
         if questions:
             self.change_status("ask", questions=questions)

@@ -112,6 +112,12 @@ def describe_left_out(upload: Upload) -> list[str]:
 
 
 def _describe_missing(upload: Upload) -> str | None:
+    if upload.is_bundle and upload.missing:  # its parts may differ in how they remove records
+        if not upload.accepted_at:
+            return counted(
+                upload.missing, "{count:,} record will be removed.", "{count:,} records will be removed."
+            )
+        return counted(upload.retired, "{count:,} record removed.", "{count:,} records removed.")
     if not upload.deletes:
         return _describe_retired(upload) if upload.missing else None
     return joined([_describe_deleted(upload) if upload.missing else None, describe_in_use(upload)])
