@@ -6,6 +6,7 @@ import click
 
 from benchmarks import (
     baseline,
+    bundles,
     history,
     near_duplicates,
     orders,
@@ -36,6 +37,7 @@ MEASURES = {
     "api": speed.through_the_api,
     "growth": speed.growth,
     "orders": orders.orders,
+    "bundle": bundles.bundle,
     "similar": near_duplicates.speed,
     "febrl": near_duplicates.accuracy,
     "history": history.answers,

@@ -13,6 +13,7 @@ from importer.privacy.summaries import for_summary
 from importer.review.rows import describe_problem
 from importer.services import Services
 from importer.uploads import queries as upload_queries
+from importer.uploads import visibility
 from importer.uploads.acceptance import why_it_waits
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload, in_part
 
@@ -281,7 +282,7 @@ def summary(services: Services, upload: Upload, channel: str) -> dict[str, Any]:
     if not upload.is_bundle:
         return own
     parts = {
-        part.part: summary(services, part, channel)
+        part.part: summary(services, visibility.as_shown(services, part), channel)
         for part in upload_queries.parts_of(services.connection, upload.id)
     }
     counts = Counter(dict.fromkeys(own["counts"], 0))

@@ -18,7 +18,7 @@ def undo(admin):
 
 def test_a_workbook_is_mended_moved_in_refreshed_and_undone(admin):
     page = admin.page
-    admin.follow("A customer's data")
+    admin.follow("Customer data")
     admin.look("bundle-upload")
     example = admin.download("Example file to try")
     admin.upload("crm", example, "crm.xlsx")

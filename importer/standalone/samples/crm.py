@@ -104,8 +104,8 @@ def crm_resources() -> list[Resource]:
             **shared,
         ),
     }
-    description = Message("A whole workbook of the five kinds below, reviewed, imported and undone as one.")
+    description = Message("A whole workbook of five related sheets, reviewed, imported and undone as one.")
     return [
-        Bundle("crm", label=Message("A customer's data"), description=description, parts=parts),
+        Bundle("crm", label=Message("Customer data"), description=description, parts=parts),
         *parts.values(),
     ]
