@@ -6,12 +6,14 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
+import sqlalchemy as sa
 
-from importer import Actor
+from importer import Actor, Bundle, Lookup, Resource
 from importer.resources.permissions import ACTIONS
 from importer.uploads import actions
 from importer.uploads import queries as upload_queries
 from tests.support.routes import readable, requests_for
+from tests.support.workbooks import workbook
 
 MANAGER = Actor(
     "mo", "Mo", sees_all=True, roles=ACTIONS
@@ -127,6 +129,8 @@ def test_with_every_action_refused_nothing_changes_and_no_stored_value_shows(mou
         ):
             assert bool(re.search(stored, review)) == sees, stored
     assert "Check the spelling, or create it first." in review
+    in_german = mounted.client(MANAGER).get("/imports/uploads/1", headers={"Accept-Language": "de"}).text
+    assert ("Marketing Zq" in in_german, "Did you mean" in in_german) == (True, False)
 
 
 def test_someone_who_may_do_all_but_see_records_sees_none(mounted):
@@ -178,6 +182,44 @@ def offered_by(page):
         if has_button and 'method="post"' in attributes:
             offered.add(("POST", html.unescape(re.search(r' action="([^"?]+)', attributes)[1])))
     return offered
+
+
+def test_one_parts_refusals_close_a_bundle_through_every_parts_routes(sqlite_host):
+    host = sqlite_host
+    for name, *more in (["teams"], ["people", sa.Column("team_id", sa.ForeignKey("teams.id"))]):
+        texts = (sa.Column(column, sa.Text) for column in ("code", "name"))
+        host.db.Table(name, sa.Column("id", sa.Integer, primary_key=True), *texts, *more)
+    shared, only_by_role = {"key": "code", "modes": "upsert"}, {action: [action] for action in ACTIONS}
+    host.app.config["WTF_CSRF_ENABLED"] = False
+    host.mount(
+        Bundle("both", parts={"Teams": "teams", "People": "people"}),
+        Resource("teams", table="teams", fields=["code", "name"], **shared),
+        Resource(
+            "people",
+            table="people",
+            fields=["code", "name", Lookup("team", by="name", create=True)],
+            can=only_by_role,
+            **shared,
+        ),
+    )
+    host.sql("INSERT INTO teams (code, name) VALUES ('T0', 'Marketing Zq')")
+    host.sql("INSERT INTO people (code, name) VALUES ('P1', 'Zq old name')")
+    people = [["code", "name", "team"], ["P1", "New", "Marketing Z"]]
+    book = workbook(Teams=[["code", "name"], ["T1", "Sales"]], People=people)
+    host.stage(book, resource="both", actor=MANAGER)
+    host.run(book, resource="both", actor=MANAGER)
+    before, client = state(host), host.client(without(*ACTIONS))
+    ids = [upload_id for (upload_id,) in host.sql("SELECT id FROM importer_uploads")]
+    assert "Zq old name" in "".join(host.client(MANAGER).get(f"/imports/uploads/{id}").text for id in ids)
+    for upload_id in ids:
+        for rule, method, path in requests_for(host.app, upload_id, "both"):
+            if "feed_name" not in rule.arguments and not path.endswith("/stream"):
+                response = client.open(path, method=method, data={"resource_type": "both"})
+                assert "Zq" not in readable(response), path
+                assert method == "GET" or response.status_code == 403 or path.endswith("/changes"), path
+                if method == "GET" and response.mimetype == "text/html":
+                    assert not [offer for offer in offered_by(response.text) if offer[0] == "POST"], path
+    assert state(host) == before
 
 
 def test_a_customers_staff_are_not_shown_the_machinery(sqlite_host, staff_on, monkeypatch):
