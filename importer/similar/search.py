@@ -56,10 +56,10 @@ def needs_worker(ctx: UploadContext) -> bool:
 
 def depends_on(ctx: UploadContext, fields: Collection[str]) -> bool:
     """Say whether an edit to these fields can change what a search finds."""
+    if ctx.resource.transform or ctx.upload.mapping.only or ctx.upload.mapping.remove_when:
+        return True
     names = [*ctx.resource.similar, *ctx.binding.key_fields]
-    return bool(ctx.resource.transform) or any(
-        part in fields for name in names for part in ctx.binding.parts_of(name)
-    )
+    return any(part in fields for name in names for part in ctx.binding.parts_of(name))
 
 
 def depends_on_rows(ctx: UploadContext, numbers: Collection[int]) -> bool:
@@ -233,9 +233,7 @@ def _rows_to_compare(ctx: UploadContext) -> Iterator[tuple[list[int], list[dict[
         after = staged[-1].number
         # A choice may have given these rows another key or plan, which says nothing of the rows themselves.
         known = queries.of_rows(ctx.connection, ctx.upload.id, [row.number for row in staged])
-        if not (
-            staged := [row for row in staged if not row.left_out and (row.number in known or _may_write(row))]
-        ):
+        if not (staged := [row for row in staged if _may_write(row, row.number in known)]):
             continue
         numbers = [row.number for row in staged]
         lines = current_lines([row.cells for row in staged], [row.edits for row in staged])
@@ -248,8 +246,11 @@ def _rows_to_compare(ctx: UploadContext) -> Iterator[tuple[list[int], list[dict[
             yield numbers, values, [not row.matched for row in staged]
 
 
-def _may_write(row: StagedRow) -> bool:
-    return row.plan in ("create", "update", "invalid")
+def _may_write(row: StagedRow, is_near_duplicate: bool) -> bool:
+    writing = ("create", "update", "invalid")
+    return not row.left_out and (
+        row.plan in writing or (is_near_duplicate and row.plan in ("unchanged", "exists"))
+    )
 
 
 def _all_records(ctx: UploadContext, target: Target) -> Iterator[list[Record]]:

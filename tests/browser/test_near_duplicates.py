@@ -28,7 +28,7 @@ C3,Copper kettles,32,
 def test_pairs_are_settled_side_by_side_and_remembered(start, tmp_path):
     run_sql(f"sqlite:///{tmp_path / 'test.sqlite3'}", TABLE, STORED)
     (tmp_path / "resources.toml").write_text(RESOURCES)
-    admin = start(IMPORTER_RESOURCES="resources.toml")
+    admin = start(IMPORTER_RESOURCES=str(tmp_path / "resources.toml"))
     admin.upload("products", FILE)
     admin.expect_text("Acme Anvil", "#pair-2")
     admin.expect_text("The change from 14.50 to 1450.00 is more than 30%")
@@ -48,7 +48,7 @@ def test_pairs_are_settled_side_by_side_and_remembered(start, tmp_path):
     admin.expect_text("None is left to decide")
     admin.press("Keep as it is")
     admin.press("Create 3 and update 2 products")
-    admin.expect_heading("Finished")
+    admin.expect_heading("Import finished")
     assert admin.sql("SELECT name, price FROM products WHERE id < 3") == [
         ("Anvil, ACME", 95),
         ("Brass bolt", 1450),
@@ -56,4 +56,4 @@ def test_pairs_are_settled_side_by_side_and_remembered(start, tmp_path):
 
     admin.upload("products", FILE.replace(",95,", ",99,"))
     admin.press("Update 1 product")
-    admin.expect_heading("Finished")
+    admin.expect_heading("Import finished")

@@ -76,6 +76,18 @@ def test_rows_that_find_their_record_or_repeat_a_key_are_no_near_duplicates(sqli
     assert host.stage("sku,stock\nB,1\nC,1\n").counts["valid"] == 2
 
 
+def test_a_row_that_a_filter_leaves_out_is_compared_only_once_an_edit_brings_it_in(sqlite_host):
+    host = mount_items(sqlite_host)
+    upload = host.stage(
+        "sku,name,Status\nB,Acme Anvils,Draft\nC,Cogs,Live\n", reading={"only": ["Status=Live"]}
+    )
+    assert pairs(host, upload) == []
+    host.review(upload).edit_cell(2, 2, "Live")
+    assert buckets(host, upload)[2] == "invalid"
+    host.review(upload).edit_cell(2, 2, "Draft")
+    assert pairs(host, upload) == []
+
+
 def test_only_records_in_scope_count(host):
     table = "CREATE TABLE items (id $id, tenant VARCHAR(9), sku VARCHAR(9), name VARCHAR(40), stock INTEGER)"
     mount_items(host, table, scope=BY_TENANT).run("sku,name\nA,Acme Anvils\n", actor=EAST)
