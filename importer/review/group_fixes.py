@@ -26,7 +26,7 @@ from importer.fields.problems import (
     SIMILAR,
     SPLIT_IN_DOUBT,
 )
-from importer.formats.cells import text_of
+from importer.formats.cells import link_or_cell, text_of
 from importer.i18n.messages import Message
 from importer.lookups.declaration import Lookup
 from importer.mapping.field_cells import PATTERN_MISMATCH, cell_texts_for_value, cells_for, text_to_edit
@@ -213,10 +213,13 @@ def with_edits(ctx: UploadContext, row: StagedRow, texts: Mapping[int, str | Non
 
     None, or the cell's original text, removes the edit of a cell.
     """
-    cells, edits = orjson.loads(row.cells), orjson.loads(row.edits or "{}")
+    mapping, cells, edits = ctx.upload.mapping, orjson.loads(row.cells), orjson.loads(row.edits or "{}")
     for column, text in texts.items():
-        original = text_of(cells[column]) if column < len(cells) else ""
-        if text in (None, original, text_to_edit(ctx.upload.mapping, column, cells)):
+        cell = cells[column] if column < len(cells) else ""
+        originals = [text_of(cell), text_to_edit(mapping, column, cells)]
+        if mapping.field_of(column) in mapping.linked:  # typing a link's caption replaces the link
+            originals = [text_of(link_or_cell(cell))]
+        if text is None or text in originals:
             edits.pop(str(column), None)
         else:
             edits[str(column)] = text

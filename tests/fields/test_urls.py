@@ -99,16 +99,18 @@ def test_a_web_pages_links_are_read(sqlite_host):
         '<a hidden href="https://example.org/x">x</a><a href=" https://example.org/a.pdf?x=1&amp;y=2#top">Open</a>',
         '<a href="#note">https://example.org/b</a>',
         '<a href="https://example.org/c"><img src="c.png"></a>',
-        '<a href="/d">https://example.org/shortened…</a>',
+        '<a href="/d">https://example.org/d</a>',
         '<a href="https://example.org/e f">Open</a>',
     ]
     rows = "".join(
         f'<tr><td><a href="/x">{sku}</a><td>{cell}' for sku, cell in zip("ABCDE", cells, strict=True)
     )
-    done = mount_pages(sqlite_host).run(f"<table><tr><th>sku<th>page{rows}</table>")
-    assert problems(sqlite_host, done) == {5: ["url"]}
+    upload = mount_pages(sqlite_host).stage(f"<table><tr><th>sku<th>page{rows}</table>")
+    assert problems(sqlite_host, upload) == {5: ["url"]}
+    sqlite_host.review(upload).edit_cell(5, 1, "https://example.org/d")
+    sqlite_host.accept(sqlite_host.work(upload))
     assert [row[:2] for row in sqlite_host.sql(ALL)] == [
-        *(row[:2] for row in LINKED[:3]),
+        *(row[:2] for row in LINKED),
         ("E", "https://example.org/e%20f"),
     ]
 
