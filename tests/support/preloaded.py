@@ -8,8 +8,9 @@ import pytest
 from importer.worker.runners.dispatch import preload
 from tests.support import shortcuts
 
+# Not gunicorn, which notes the current folder when it is imported.
 for name in (
-    *("alembic.command", "gunicorn.app.wsgiapp", "gunicorn.workers.gthread", "psycopg", "pymysql"),
+    *("alembic.command", "psycopg", "pymysql"),
     *(f"sqlalchemy.dialects.{dialect}" for dialect in ("mysql", "postgresql", "sqlite")),
     *("importer.standalone.serve", "importer.standalone.commands", "importer.standalone.pages"),
     *("importer.cli.operations", "importer.web", "importer.worker.runners.rq_worker", "tests.recovery.app"),
