@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import click
 
-from benchmarks import files
+from benchmarks import bundles, files
 from benchmarks.killer import Killer
 from benchmarks.rig import DATABASES, Installation, Rig, Server
 from importer.uploads.upload import VERDICTS
@@ -23,6 +24,23 @@ PATIENCE_SECONDS = 300
 # A round has about this many stretches of one kind of chunk. Each takes at most an equal share of the kills,
 # or else the long imports would take nearly all of them, and reading and validating none.
 STRETCHES = 26
+
+# For each part of the sample bundle: the columns of its sheet to compare, and the query that gives the same.
+_BUNDLE_TABLES = {
+    "Companies": ([1], "SELECT name FROM sample_companies"),
+    "Contacts": (
+        [1, 3],
+        "SELECT p.name, c.name FROM sample_contacts p JOIN sample_companies c ON c.id = company_id",
+    ),
+    "Tags": ([1], "SELECT name FROM sample_tags"),
+    "Deals": (
+        [1, 2, 3, 4],
+        "SELECT title, c.name, p.name, t.name FROM sample_deals d "
+        "JOIN sample_companies c ON c.id = d.company_id JOIN sample_contacts p ON p.id = contact_id "
+        "LEFT JOIN sample_deal_tags ON deal_id = d.id LEFT JOIN sample_tags t ON t.id = tag_id",
+    ),
+    "Deal lines": ([0, 1], "SELECT title, item FROM sample_deal_lines JOIN sample_deals d ON d.id = deal_id"),
+}
 
 Table = dict[str, tuple[str, bool]]  # a member's name and whether it is active, by code
 
@@ -96,6 +114,11 @@ class Rounds:
         counts: dict[str, int],
     ) -> int:
         file = files.write_csv(self._install.rig.folder / "soak.csv", header, rows)
+        return self._import_file(resource, file, doing, form, counts)
+
+    def _import_file(
+        self, resource: str, file: Path, doing: str, form: dict[str, str], counts: dict[str, int]
+    ) -> int:
         staged = self._until(upload := self._server.upload(resource, file, **form), "staged")
         if any(staged["counts"][name] != counts.get(name, 0) for name in ("total", *VERDICTS)):
             raise Wrong(f"Review of {doing} should count {counts}: {staged}")
@@ -132,7 +155,8 @@ class Rounds:
 
     def _retry(self, upload: int, message: str, struck: int) -> None:
         """Kills may come too fast for a step to get anywhere. It then stops, as it should, for a person."""
-        failed = f"FROM importer_chunks WHERE upload_id = {upload} AND state = 'failed'"
+        with_parts = f"SELECT id FROM importer_uploads WHERE {upload} IN (id, bundle_id)"
+        failed = f"FROM importer_chunks WHERE upload_id IN ({with_parts}) AND state = 'failed'"
         chunks = self._killer.sql(f"SELECT kind, lost {failed}")
         if not chunks or not all(MOST_LOSSES <= lost <= struck for _, lost in chunks):
             raise Wrong(f"upload {upload} failed after {struck} kills, with {chunks}: {message}")
@@ -146,6 +170,39 @@ class Rounds:
     def _compare(self, doing: str, wanted: Iterable[object], query: str) -> None:
         _compared(f"records after {doing}", list(wanted), list(map(tuple, self._killer.sql(query))))
         self.checked += 1
+
+
+class BundleRounds(Rounds):
+    """Each imports the sample bundle and its second week, and undoes both."""
+
+    def play(self, rows: int) -> None:
+        changed = len(range(0, rows // 10, 3)) + len(range(0, rows * 3 // 10, 3))
+        weeks = [
+            (bundles.customer_data(rows), "first week", {"created": rows}),
+            (
+                bundles.customer_data(rows, 2),
+                "second week",
+                {"updated": changed, "unchanged": rows - changed},
+            ),
+        ]
+        before: bundles.Sheets = {name: [header] for name, (header, *_) in weeks[0][0].items()}
+        done = []
+        for sheets, doing, counts in weeks:
+            file, _ = bundles.write_parts(self._install.rig.folder / "bundle", sheets)
+            counts |= {"total": rows, "valid": rows, "failed": 0, "skipped": 0}
+            done.append((self._import_file("crm", file, doing, {}, counts), before))
+            self._compare_tables(doing, before := sheets)
+        for upload, sheets in reversed(done):
+            self._undo(upload)
+            self._compare_tables("undo", sheets)
+
+    def _compare_tables(self, doing: str, sheets: bundles.Sheets) -> None:
+        """Compare each table with its sheet. A reference is compared by the name of its record."""
+        names = {id: name for part, rows in sheets.items() if part != "Deal lines" for id, name, *_ in rows}
+        for part, (columns, query) in _BUNDLE_TABLES.items():
+            wanted = [tuple(names.get(row[at], row[at]) for at in columns) for row in sheets[part][1:]]
+            self._compare(f"{doing}, in {part}", wanted, query)
+        self._compare(doing, zip(names.keys() - {"Id"}), "SELECT source_id FROM importer_source_ids")
 
 
 def _with_bad_rows(valid: list[tuple[str, str]]) -> tuple[list[tuple[str, str]], dict[str, int]]:
@@ -165,18 +222,22 @@ def _with_bad_rows(valid: list[tuple[str, str]]) -> tuple[list[tuple[str, str]],
     return rows, {"total": len(rows), "valid": len(valid), "invalid": added, "duplicate": added}
 
 
-def in_rounds(install: Installation, database: Any, kills: int, seed: int, rows: int) -> Iterator[str]:
-    install.environ["IMPORTER_RESOURCES"] = "benchmarks.soak_resources:resources"
+def in_rounds(
+    install: Installation, database: Any, kills: int, seed: int, rows: int, *, bundle: bool
+) -> Iterator[str]:
+    if not bundle:
+        install.environ["IMPORTER_RESOURCES"] = "benchmarks.soak_resources:resources"
     with install.served(0) as server, closing(Killer(install, seed, database)) as killer:
-        rounds = Rounds(install, server, killer, kills)
+        rounds = (BundleRounds if bundle else Rounds)(install, server, killer, kills)
         try:
             while killer.made.total() < kills:
                 rounds.play(rows)
         except Exception as error:
             raise Wrong(f"{error!r}\nThe workers' log ends:\n{killer.log.read_text()[-3000:]}") from error
         yield from _told(killer)
-    deleting, restoring = rounds.hit_deleting["retire"], rounds.hit_deleting["reinstate"]
-    yield f"{deleting} kills hit a worker that was deleting, and {restoring} one that was restoring"
+    if not bundle:
+        deleting, restoring = rounds.hit_deleting["retire"], rounds.hit_deleting["reinstate"]
+        yield f"{deleting} kills hit a worker that was deleting, and {restoring} one that was restoring"
     yield f"the table was compared {rounds.checked} times: 0 lost, 0 doubled, and every count was right"
     yield f"retried after {MOST_LOSSES} kills with no progress: {dict(rounds.retried) or 'none'}"
 
@@ -243,6 +304,7 @@ def _compared(what: str, wanted: Iterable[object], found: Iterable[object]) -> s
 
 @click.command(help=__doc__)
 @click.option("--feed", is_flag=True, help="Fetch, sync and deliver, in place of rounds of uploads.")
+@click.option("--bundle", is_flag=True, help="Use the sample bundle, of five related parts, in each round.")
 @click.option("--database", "databases", multiple=True, type=click.Choice(DATABASES), default=DATABASES)
 @click.option(
     "--rows", default=25_000, help="In each upload; a multiple of 10. Staging makes a block of 5,000."
@@ -250,17 +312,19 @@ def _compared(what: str, wanted: Iterable[object], found: Iterable[object]) -> s
 @click.option("--weeks", default=40, help="How many files the feed finds.")
 @click.option("--kills", default=150, help="In all. The databases share them, and run side by side.")
 @click.option("--seed", default=1)
-def main(feed: bool, databases: tuple[str, ...], rows: int, weeks: int, kills: int, seed: int) -> None:
+def main(
+    feed: bool, bundle: bool, databases: tuple[str, ...], rows: int, weeks: int, kills: int, seed: int
+) -> None:
     def soak(kind: str, seed: int) -> bool:
         share = -(-kills // len(databases))
-        with Rig() as rig, rig.install(kind, samples=False, IMPORTER_SWEEP_SECONDS="0.5") as install:
+        with Rig() as rig, rig.install(kind, samples=bundle, IMPORTER_SWEEP_SECONDS="0.5") as install:
             server = rig.server(kind)
             own = server if getattr(server, "can_restart", True) else None
             try:
                 for line in (
                     a_feed(install, own, share, seed, weeks)
                     if feed
-                    else in_rounds(install, own, share, seed, rows)
+                    else in_rounds(install, own, share, seed, rows, bundle=bundle)
                 ):
                     click.echo(f"{kind}: {line}")
             except Wrong as wrong:

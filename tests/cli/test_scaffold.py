@@ -5,6 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.commands import run_sql
+from tests.support.workbooks import workbook
 
 
 @pytest.fixture
@@ -145,3 +146,25 @@ def test_an_array_column_is_among_the_fields_and_takes_a_list(scaffold, load, da
     assert shirts["shirts"]["fields"] == ["sku", "sizes"]
     load("shirts", 'sku,sizes\nA,"38, 40"\n')
     assert run_sql(database_url, "SELECT sizes FROM shirts") == [([38, 40],)]
+
+
+def test_a_bundle_ties_its_tables_by_source_ids(scaffold, load, database_url):
+    schema = """
+        CREATE TABLE firms (id COUNTER, name VARCHAR(50) NOT NULL);
+        CREATE TABLE tags (id COUNTER, name VARCHAR(50));
+        CREATE TABLE firm_tags (firm_id INTEGER, tag_id INTEGER, PRIMARY KEY (firm_id, tag_id),
+            FOREIGN KEY (firm_id) REFERENCES firms (id), FOREIGN KEY (tag_id) REFERENCES tags (id));
+        INSERT INTO firms (name) VALUES ('Here before')"""
+    drafted = scaffold(schema, "--bundle", "firm_tags", "firms", "tags")
+    assert drafted["workbook"]["parts"] == {"Firm tags": "firm_tags", "Firms": "firms", "Tags": "tags"}
+    sheets = {
+        "firm_tags": [["firm_id", "tag_id"], [1, 9]],
+        "firms": [["id", "name"], [1, "Anvils"]],
+        "tags": [["id", "name"], [9, "Red"]],
+    }
+    load("workbook", workbook(**sheets))
+    load("workbook", workbook(**sheets | {"firms": [["id", "name"], [1, "Anvils Ltd"]]}))
+    joined = (
+        "SELECT f.name, t.name FROM firm_tags JOIN firms f ON f.id = firm_id JOIN tags t ON t.id = tag_id"
+    )
+    assert run_sql(database_url, joined) == [("Anvils Ltd", "Red")]
