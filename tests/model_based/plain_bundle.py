@@ -72,7 +72,8 @@ class PlainBundle:
             self._links[(*job.origin, part, row["id"])] = record
             job.written.append((record, values, None))
             return "created"
-        changed = {name: value for name, value in values.items() if record.values[name] != value}
+        # In an update, a blank cell keeps the stored value.
+        changed = {name: value for name, value in values.items() if value not in (None, record.values[name])}
         if changed:
             job.written.append((record, changed, {name: record.values[name] for name in changed}))
             record.values |= changed

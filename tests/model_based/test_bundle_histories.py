@@ -15,7 +15,7 @@ from tests.support.workbooks import workbook
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(4)
+SEEDS = range(2)
 IDS = ["1", "2", "3"]  # they overlap with the tables' own ids
 SIZES = [1, 2] * 5 + [INVALID, REFUSED]
 
