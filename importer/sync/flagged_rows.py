@@ -114,7 +114,10 @@ def key_checksums(ctx: UploadContext, records: Sequence[Record]) -> list[int | N
     """Take a checksum of what a row finds each record by: its key, and its source id."""
     assert ctx.target is not None
     source_ids = key_texts_of_records(ctx, records) if ctx.source_links else [None] * len(records)
-    keys = (ctx.target.snapshots.dump(Record((), record.values), ctx.binding.key) for record in records)
+    keys = (
+        ctx.target.snapshots.dump(Record((), record.values), ctx.binding.key, repeatably=True)
+        for record in records
+    )
     return [checksum_of(ascii(pair)) for pair in zip(source_ids, keys, strict=True)]
 
 

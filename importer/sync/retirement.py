@@ -72,7 +72,7 @@ class Retirement:
 
     def digest(self, record: Record) -> int:
         """Return a checksum of a whole record, by which a change since Review is noticed."""
-        snapshot = self._target.snapshots.dump(record, self._target.binding.stored_fields)
+        snapshot = self._target.snapshots.dump(record, self._target.binding.stored_fields, repeatably=True)
         return (checksum_of(orjson.dumps(snapshot, default=str).decode()) or 0) >> 1
 
 

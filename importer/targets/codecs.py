@@ -39,6 +39,11 @@ class Codec(NamedTuple):
             return {_STORED: json.dumps([raw, self.dump(value.value)], default=str)}
         return self.dumper(value) if self.dumper and value is not None else value
 
+    def dump_repeatably(self, value: Any) -> Any:
+        """Dump a value for a checksum. A cipher may store one value differently each time, so avoid that."""
+        dumped = self.dump(value)
+        return dumped if self.dumper is None or dumped == self.dump(value) else str(value)
+
     def dump_all(self, values: Sequence[Any]) -> Sequence[Any]:
         return list(map(self.dump, values)) if self.dumper or Stored in set(map(type, values)) else values
 

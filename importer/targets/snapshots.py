@@ -105,11 +105,13 @@ class Snapshots:
         columns = zip(*orjson.loads(f"[{','.join(texts)}]"), strict=True)
         return list(zip(*map(Codec.load_all, self._identity_codecs, columns), strict=True))
 
-    def dump(self, record: Record, fields: Sequence[str]) -> Snapshot:
+    def dump(self, record: Record, fields: Sequence[str], *, repeatably: bool = False) -> Snapshot:
+        """Take a record's snapshot. Taken `repeatably`, it is for a checksum, and cannot be loaded."""
         codecs, values = self.codecs, record.values
+        dump = Codec.dump_repeatably if repeatably else Codec.dump
         return [
             *map(Codec.dump, self._identity_codecs, record.identity),
-            *[codecs[name].dump(values[name]) for name in fields],
+            *[dump(codecs[name], values[name]) for name in fields],
             *map(checksum_of, record.extra),
         ]
 

@@ -72,12 +72,6 @@ class DeletedRecords:
     def _copiers(self) -> list[RowCopier]:
         return list(map(self._ctx.backend.row_copier, self._tables))
 
-    def _current_copiers(self) -> Iterator[RowCopier]:
-        """Yield the copiers on the session's present connection, which a commit may have replaced."""
-        for copier in self._copiers:
-            copier.catalog = self._ctx.backend
-            yield copier
-
     def read_tables(self, identities: Sequence[Identity]) -> list[Tables | None]:
         """Read each record's rows exactly, or None if there is no such record."""
         selected = [column for copier in self._copiers for column in copier.selected]
@@ -141,7 +135,7 @@ class DeletedRecords:
     def write_back(self, identities: Sequence[Identity], copies: Sequence[RecordCopy]) -> bool:
         """Write copies back, and say whether the records are now exactly as they were."""
         gone = [record.tables for record in copies if record.remains is None]
-        for copier in self._current_copiers() if gone else ():
+        for copier in self._copiers if gone else ():
             copier.insert([tables[copier.table.name] for tables in gone])
         current = self.read_tables(identities)
         if None in current:
@@ -150,7 +144,7 @@ class DeletedRecords:
         differing = [
             record.tables for record, now in zip(copies, current, strict=True) if now != record.tables
         ]
-        for copier in self._current_copiers() if differing else ():
+        for copier in self._copiers if differing else ():
             by = [column.name for column in list(copier.table.primary_key) or self._target.records.identity]
             copier.overwrite([tables[copier.table.name] for tables in differing], by)
         self._target.check_foreign_keys(identities)
@@ -215,12 +209,14 @@ class DeletedRecords:
         }
         if not (holders := target.records.by_key(list(keys.values()))):
             return taken
-        others = [
-            (number, sync_queries.identity_text(target.snapshots.dump(Record(holder.identity, {}), ())))
-            for number, text in zip(keys, target.records.keys.stored_texts(keys.values()), strict=True)
-            for holder in holders.get(text or "", ())
-            if copies[number].remains is None or holder.identity != records[number].identity
-        ]
+        others = []
+        for number, text in zip(keys, target.records.keys.stored_texts(keys.values()), strict=True):
+            for holder in holders.get(text or "", ()):
+                if holder.identity != records[number].identity:
+                    dumped = target.snapshots.dump(Record(holder.identity, {}), ())
+                    others.append((number, sync_queries.identity_text(dumped)))
+                elif copies[number].remains is None:  # otherwise the holder is the record itself
+                    taken.add(number)
         # Without a unique index, a key may have had several records all along. Those were listed too.
         listed = sync_queries.listed_among(ctx.connection, ctx.upload.id, {text for _, text in others})
         return taken | {number for number, text in others if text not in listed}

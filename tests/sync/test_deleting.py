@@ -227,6 +227,28 @@ def test_a_table_that_undo_could_not_restore_is_refused_at_start(host, statement
         )
 
 
+def test_a_trigger_that_deletes_other_rows_is_refused_at_start(host):
+    cascade = "DELETE FROM notes WHERE item = OLD.id;"
+    statement = f"CREATE TRIGGER tidy AFTER DELETE ON items FOR EACH ROW BEGIN {cascade} END"
+    if host.db.engine.name == "postgresql":
+        statement = trigger("DELETE", cascade, when="AFTER")
+    create(host, ITEMS, "CREATE TABLE notes (item INT)", statement)
+    options = {"key": ["sku"], "fields": ["sku"], "modes": ["upsert"], "missing": DELETING}
+    with pytest.raises(SetupError, match="A trigger deletes from notes"):
+        host.mount(Resource("items", table="items", **options))
+
+
+def test_a_record_that_is_known_by_its_source_id_alone_is_deleted_and_found_again(sqlite_host):
+    table = "CREATE TABLE items (id $id AUTOINCREMENT, sku TEXT, name TEXT, stock INT)"
+    host = mount(sqlite_host, table, key=[], source_id=True, missing=DELETING)
+    host.run("id,sku\nx1,A\nx2,B\nx3,C\nx4,D\n")
+    upload = host.run("id,action\nx1,D\nx2,D\nx4,\n", sync=True, **FLAGS)
+    assert skus(host) == "D"
+    host.run("id,sku\nx2,E\n")
+    assert "taken its key" in listed(host, host.undo(upload))["B"]
+    assert (host.run("id,sku\nx1,A\nx3,C\n", mode="upsert").unchanged, skus(host)) == (2, "ACDE")
+
+
 def test_a_deploy_that_turns_retiring_into_deleting_needs_a_new_review(sqlite_host):
     host = mount(sqlite_host, ITEMS, STORED, missing=Missing({"name": "gone"}, max_share=1))
     upload = host.stage("sku\nA\n", sync=True)

@@ -4,8 +4,9 @@ The columns come from the database, since a model need not map them all. No valu
 Python type, which could round it, decrypt it, or fail to read it.
 """
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -51,9 +52,18 @@ class RowCopier(ABC):
         yield rows
 
     def why_incomplete(self) -> str | None:
-        """Say why a copy might lack a part of a row, if it might."""
-        views = sa.inspect(self.catalog.connection).get_view_names(self.table.schema)
-        return f"{self.table.name} is a view, which may hide columns." if self.table.name in views else None
+        """Say why a copy might lack a part of what deleting a row takes away, if it might."""
+        if self.table.name in sa.inspect(self.catalog.connection).get_view_names(self.table.schema):
+            return f"{self.table.name} is a view, which may hide columns."
+        # Where an insert trigger fills the same table, as for a search index, its rows come back too.
+        lost = _tables_after("DELETE", self.triggers("DELETE")) - _tables_after(
+            "INSERT", self.triggers("INSERT")
+        )
+        return f"A trigger deletes from {min(lost)} along with a row of {self.table.name}." if lost else None
+
+    @abstractmethod
+    def triggers(self, event: str) -> Iterable[str]:
+        """Return the code of each trigger that the event, "INSERT" or "DELETE", runs on the table."""
 
     @property
     def selected(self) -> list[ColumnElement[Any]]:
@@ -97,3 +107,10 @@ class RowCopier(ABC):
 
     def _quoted(self, *names: str | None) -> str:
         return without_parameters(self.catalog.quoted(*names))
+
+
+def _tables_after(verb: str, triggers: Iterable[str]) -> set[str]:
+    """Find the tables that these triggers DELETE from, or INSERT into."""
+    statement = rf"\b{verb}\s+(?:OR\s+\w+\s+|IGNORE\s+)?(?:FROM|INTO)\s+([^\s(;]+)"
+    names = (name for code in triggers for name in re.findall(statement, code, re.IGNORECASE))
+    return {name.lower().rpartition(".")[2].strip('"`[]') for name in names}

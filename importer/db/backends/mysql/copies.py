@@ -12,7 +12,12 @@ from sqlalchemy import ColumnElement
 from importer.db.backends.copies import RowCopier
 from importer.db.backends.facts import ColumnFacts
 from importer.db.backends.mysql import timestamps, values
+from importer.db.backends.mysql.constraints import query_catalog
 
+_TRIGGERS = """
+SELECT event_manipulation, action_statement FROM information_schema.triggers
+WHERE event_object_schema = :schema AND event_object_table = :table
+"""
 _HOLDS_BYTES = re.compile(r"\w*(?:blob|binary|bit|vector|geom\w*|point|linestring|polygon)\b")
 
 
@@ -23,6 +28,10 @@ class MySQLRowCopier(RowCopier):
         if _HOLDS_BYTES.match(facts.type):
             return sa.func.hex(sa.cast(column, sa.BINARY), type_=sa.Text)
         return sa.cast(values.as_double(column) if facts.type.startswith("float") else column, sa.CHAR)
+
+    def triggers(self, event: str) -> list[str]:
+        triggers = query_catalog(self.catalog.connection, _TRIGGERS, self.table)
+        return [code or "" for own_event, code in triggers if own_event == event]
 
     def writing(self, parameter: str, facts: ColumnFacts) -> str:
         return f"UNHEX({parameter})" if _HOLDS_BYTES.match(facts.type) else parameter

@@ -18,6 +18,11 @@ _HEIRS = """
 SELECT relname FROM pg_inherits JOIN pg_class ON pg_class.oid = inhrelid
 WHERE inhparent = to_regclass(:table) AND NOT relispartition
 """
+_TRIGGERS = """
+SELECT prosrc FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
+WHERE tgrelid = to_regclass(:table) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & :event <> 0
+"""
+_EVENT_BITS = {"INSERT": 4, "DELETE": 8}
 
 
 class PostgreSQLRowCopier(RowCopier):
@@ -36,6 +41,10 @@ class PostgreSQLRowCopier(RowCopier):
 
     def writing(self, parameter: str, facts: ColumnFacts) -> str:
         return f"CAST(CAST({parameter} AS text) AS {without_parameters(facts.type)})"
+
+    def triggers(self, event: str) -> list[str]:
+        named = self._named | {"event": _EVENT_BITS[event]}
+        return list(self.catalog.connection.scalars(sa.text(_TRIGGERS), named))
 
     def why_incomplete(self) -> str | None:
         if heir := self.catalog.connection.scalar(sa.text(_HEIRS), self._named):
