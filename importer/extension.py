@@ -172,6 +172,8 @@ class Importer:
         check_resource(services, resource, actor)
         if actor:
             permissions.require(actor, "records", services.resources[resource])
+            if not services.resources[resource].show_records:
+                return []
         reader, texts = (
             actor or Actor("operator", "Operator", tenant, sees_all=True),
             parse_named_values(params, "params"),

@@ -24,7 +24,7 @@ from importer.privacy.masks import MASK, without_values
 from importer.privacy.queries import Checkpoint
 from importer.privacy.search import Found, Wanted, is_in_file, search_upload
 from importer.privacy.sensitive import names_in_file
-from importer.privacy.staged_rows import StoredRow, without_any_value
+from importer.privacy.staged_rows import ERASED, NO_CELLS, StoredRow, without_any_value
 from importer.resources.context import Actor
 from importer.services import Services
 from importer.similar import queries as similar_queries
@@ -33,13 +33,12 @@ from importer.sync import queries as sync_queries
 from importer.text import UNSTORABLE, fold
 from importer.undo import log as undo_logs
 from importer.undo.log import LoggedUpdate, UndoLog
-from importer.uploads import history, lifecycle
+from importer.uploads import files, history, lifecycle
 from importer.uploads import queries as upload_queries
 from importer.uploads.revisions import record_change, restage
 from importer.uploads.upload import Upload
 from importer.worker.runners.inline import work_until_idle
 
-ERASED = Message("This row was erased.")
 _ENDED_BY_ERASURE = Message("It could not go on, because data was erased from it.")
 _ERASER = Actor(
     "importer", "Importer"
@@ -121,8 +120,10 @@ def _search(services: Services, searched: list[Upload], wanted: Wanted) -> dict[
     found = {upload.id: search_upload(services, upload, wanted) for upload in searched}
     for upload in searched:
         found[upload.id].elsewhere |= mentions.in_documents(upload, wanted)
-    has_rows = any(own.rows for own in found.values())
-    found[searched[0].id].in_file = has_rows or is_in_file(services, searched[0], wanted)
+    if files.is_stored(services.connection, (whole := searched[0]).id):
+        found[whole.id].in_file = any(own.rows for own in found.values()) or is_in_file(
+            services, whole, wanted
+        )
     return found
 
 
@@ -236,7 +237,7 @@ class _Erasure:
             return problem._replace(message=ERASED, value="", suggestion="")
 
         return StoredRow(
-            row._replace(cells="[]", **nothing),
+            row._replace(cells=NO_CELLS, **nothing),
             [staged_rows.changed_problem(each, erased) for each in problems],
         )
 

@@ -283,7 +283,7 @@ class _Pass:
         if is_needed:
             return StoredRow(row, problems)
         if any(problem.code in MISALIGNED_CODES for problem in problems):
-            row = row._replace(cells="[]", edits=None)
+            row = row._replace(cells=staged_rows.NO_CELLS, edits=None)
             problems = [staged_rows.changed_problem(each, staged_rows.without_any_value) for each in problems]
         return StoredRow(self._blanked(row), problems)
 

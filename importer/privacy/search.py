@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 
 from importer.db import blocks
 from importer.db.row_types import StagedRow, current_cells
-from importer.db.tables import file_parts, missing, near_duplicates
+from importer.db.tables import missing, near_duplicates
 from importer.errors import Rejected, SetupError
 from importer.formats import Options, Unreadable, open_table
 from importer.formats.cells import Cell
@@ -209,11 +209,6 @@ def _search_missing(
 
 def is_in_file(services: Services, upload: Upload, wanted: Wanted) -> bool:
     """Search the parts of a stored file that are not among the staged rows, such as its other sheets."""
-    if (
-        services.connection.scalar(select(file_parts.c.position).filter_by(upload_id=upload.id).limit(1))
-        is None
-    ):
-        return False
     layout = upload.layout
     is_staged = layout is not None and upload.last_row is not None
     if layout and is_staged and len(layout.sheets) < 2 and layout.header_row <= 1:

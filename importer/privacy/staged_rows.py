@@ -20,6 +20,8 @@ from importer.i18n.messages import Message
 from importer.privacy.masks import MASK, without_values
 
 LOOSE_BATCH = 2000
+NO_CELLS = "[]"  # no row of a file has none, so this is a row that has been blanked whole
+ERASED = Message("This row was erased.")
 # What validation works out from a row's cells for the import's use. It quotes them, or is a plain hash.
 NO_WORKING_DATA: dict[str, Any] = dict.fromkeys(("parsed", "checksum", "claims", "dependencies", "fixes"))
 
@@ -91,7 +93,7 @@ def rewrite_block(connection: Connection, block: Block, change: Change) -> None:
     those, and it makes them again.
     """
     positions, changed = block.positions(), list(map(change, rows_of_block(connection, block)))
-    lines = ["[]"] * len(block.plans)
+    lines = [NO_CELLS] * len(block.plans)
     for position, (row, _) in zip(positions, changed, strict=True):
         lines[position] = row.cells
     cells = bytearray("\n".join([*lines, ""]).encode())

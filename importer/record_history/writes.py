@@ -5,6 +5,7 @@ restated in the fields of the resource that was asked about, column by column.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -59,6 +60,8 @@ def _place(column: Column[Any]) -> tuple[str, str]:
 
 
 class _Search:
+    """One search for an identity, among the uploads of the target's tenant."""
+
     def __init__(self, services: Services, target: Target, identity: Identity) -> None:
         self._services, self._target = services, target
         self._load_upload = cache(services.load_upload)
@@ -96,6 +99,13 @@ class _Search:
             binding.parent and self._has_same_ids(binding.parent.binding)
         )
 
+    def _binding_of(self, upload: Upload) -> Binding:
+        """Bind an upload's resource for its sender, or for the reader if the host no longer knows the sender."""
+        try:
+            return self._services.binding_for_upload(upload)
+        except SetupError:
+            return self._services.binding_for_upload(replace(upload, actor=self._target.context.actor))
+
     def _has_same_ids(self, binding: Binding) -> bool:
         """Say whether a binding knows its records by the same columns of the same table as the target."""
         columns = binding.shape and (
@@ -108,7 +118,7 @@ class _Search:
         for undo_log_id, upload_id, at in list(index.candidates(connection, self._forms, *self._of_uploads)):
             upload, undo_log = self._load_upload(upload_id), undo_logs.read(connection, undo_log_id)
             binding, at = (
-                self._services.binding_for_upload(upload),
+                self._binding_of(upload),
                 at or upload.accepted_at or upload.created_at,
             )
             if self._has_same_ids(binding):
@@ -150,7 +160,7 @@ class _Search:
                 self._load_upload(upload_id),
                 sync_queries.numbered(connection, upload_id, [number]),
             )
-            binding, at = self._services.binding_for_upload(upload), upload.accepted_at or upload.created_at
+            binding, at = self._binding_of(upload), upload.accepted_at or upload.created_at
             if record.written and self._has_same_ids(binding):
                 undone = record.outcome == sync_queries.REINSTATED
                 restated = self._restated(binding, record.written)

@@ -99,6 +99,7 @@ class Listing:
         self._hidden = set() if can(actor, "reveal", binding.resource) else set(sensitive_fields(binding))
         self._exported = [name for name in binding.exported_fields if name not in self._hidden]
         self._header = ["import_row", *(binding.fields[name].label for name in self._exported)]
+        self.has_masks = bool(self._hidden)
         self.has_ids = bool(self._records.identity) and not (self._hidden and sensitive_id_positions(binding))
 
     def count(self) -> int:

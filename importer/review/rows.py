@@ -19,6 +19,7 @@ from importer.mapping.row_rules import why_left_out
 from importer.privacy.checksums import checksum_in
 from importer.privacy.masks import MASK
 from importer.privacy.sensitive import sensitive_fields
+from importer.privacy.staged_rows import ERASED, NO_CELLS
 from importer.privacy.summaries import secrets_of_row
 from importer.privacy.viewing import hidden_cells, hidden_fields, hides_ids
 from importer.resources.quoting import unquoted_problem
@@ -241,6 +242,8 @@ def _reasons(upload: Upload, row: StagedRow) -> list[Problem]:
                 warning=not failed,
             )
         ]
+    if row.cells == NO_CELLS and row.plan != "invalid":  # an invalid row's own problems say so
+        return [Problem("erased", ERASED, warning=True)]
     if row.plan == "skip":
         reason = why_left_out(upload.mapping, upload.headers, (row.effects or "").removeprefix(LEFT_OUT_BY))
         return [Problem("left_out_by_rule", reason, warning=True)]

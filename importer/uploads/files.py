@@ -20,6 +20,13 @@ def add_part(connection: Connection, upload_id: int, position: int, content: byt
     connection.execute(file_parts.insert(), part)
 
 
+def is_stored(connection: Connection, upload_id: int) -> bool:
+    """Say whether any of an upload's file is still stored."""
+    return (
+        connection.scalar(select(file_parts.c.position).filter_by(upload_id=upload_id).limit(1)) is not None
+    )
+
+
 def read_part(connection: Connection, upload_id: int, position: int) -> bytes:
     query = select(file_parts.c.content, file_parts.c.is_compressed)
     part = connection.execute(query.filter_by(upload_id=upload_id, position=position)).first()

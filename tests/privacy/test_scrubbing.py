@@ -58,6 +58,7 @@ def test_no_marker_outlasts_its_upload(host, mount_staff, caplog):
     assert "mappings.memory" not in holding(host, "mark")["mark"]
 
     second = host.accept(second)
+    assert second.retired == 1
     assert host.tax_codes() == {
         "B1": "MARK-NEW",
         "B2": "MARK-WARNED",

@@ -58,6 +58,7 @@ def records(resource_name: str) -> ResponseReturnValue:
         refusal=None,
         labels=listing.labels,
         has_ids=listing.has_ids,
+        has_masks=listing.has_masks,
         id_as_text=id_as_text,
         records=listing.page((page - 1) * _PAGE_SIZE, _PAGE_SIZE),
         first=(page - 1) * _PAGE_SIZE + 1,
