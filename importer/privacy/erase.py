@@ -40,9 +40,8 @@ from importer.uploads.upload import Upload
 from importer.worker.runners.inline import work_until_idle
 
 _ENDED_BY_ERASURE = Message("It could not go on, because data was erased from it.")
-_ERASER = Actor(
-    "importer", "Importer"
-)  # so that Review lists the change for everybody, as it does a person's
+# Review lists a change for everybody only if somebody made it.
+_ERASER = Actor("importer", "Importer")
 _UPLOADS_AT_ONCE, _ROWS_LISTED = 200, 100
 
 
@@ -104,9 +103,8 @@ def _erase_from_upload(
             if _with_parts(connection, upload_id, lock=True) != searched:
                 continue
             _erase_found(services, searched, wanted, found)
-        work_until_idle(
-            services, upload_id
-        )  # which validates the rows again, or scrubs an upload that has ended
+        # This validates the rows of an upload in Review again, and scrubs one that has ended.
+        work_until_idle(services, upload_id)
         return reports
 
 
@@ -121,9 +119,8 @@ def _search(services: Services, searched: list[Upload], wanted: Wanted) -> dict[
     for upload in searched:
         found[upload.id].elsewhere |= mentions.in_documents(upload, wanted)
     if files.is_stored(services.connection, (whole := searched[0]).id):
-        found[whole.id].in_file = any(own.rows for own in found.values()) or is_in_file(
-            services, whole, wanted
-        )
+        has_rows = any(own.rows for own in found.values())
+        found[whole.id].in_file = has_rows or is_in_file(services, whole, wanted)
     return found
 
 
@@ -162,7 +159,7 @@ def _erase_found(services: Services, searched: list[Upload], wanted: Wanted, fou
 def _can_go_on(services: Services, upload: Upload, found: Found) -> bool:
     """Say whether an upload that waits for a person can do without what is to be erased."""
     if upload.status == "mapping":
-        return not found.in_file
+        return not (found.in_file or found.rows)
     # Without a row, a sync would retire that row's record, and an order would lack a line.
     needs_all_rows = upload.tally.missing is not None or upload.has_parents
     is_usable = upload.resource in services.resources and not upload.damaged
@@ -215,9 +212,8 @@ class _Erasure:
     def _blank_rows(self) -> None:
         connection, upload_id, after = self._connection, self._upload.id, 0
         for block in blocks.scan(connection, upload_id, *blocks.PARTS):
-            if not self._found.rows.isdisjoint(block.numbers) or self._wanted.may_be_in(
-                staged_rows.text_of_block(block)
-            ):
+            has_row = not self._found.rows.isdisjoint(block.numbers)
+            if has_row or self._wanted.may_be_in(staged_rows.text_of_block(block)):
                 staged_rows.rewrite_block(connection, block, self._blanked)
         while batch := staged_rows.loose_rows_after(connection, upload_id, after):
             staged_rows.rewrite_loose(connection, upload_id, batch, self._blanked)
@@ -245,28 +241,21 @@ class _Erasure:
         """Take the value out of another row's sentences. One that compares rows may quote any erased cell."""
         row, hide = staged_rows.with_reasons_changed(stored.row, self._wanted.hide), self._wanted.hide
         if self._wanted.is_quoted_in(row.dependencies):
-            row, self.has_failed_row = (
-                row._replace(dependencies=None),
-                self.has_failed_row or row.outcome == "failed",
-            )
+            row = row._replace(dependencies=None)
+            self.has_failed_row |= row.outcome == "failed"
 
         def hidden(problem: Problem) -> Problem:
             return problem._replace(
                 message=hide(problem.message), value=hide(problem.value), suggestion=hide(problem.suggestion)
             )
 
-        return StoredRow(
-            row,
-            [
-                staged_rows.changed_problem(
-                    each,
-                    without_any_value
-                    if self._found.rows and each.position >= FIRST_CROSS_ROW_POSITION
-                    else hidden,
-                )
-                for each in stored.problems
-            ],
-        )
+        problems = []
+        for problem in stored.problems:
+            may_quote_erased = self._found.rows and problem.position >= FIRST_CROSS_ROW_POSITION
+            problems.append(
+                staged_rows.changed_problem(problem, without_any_value if may_quote_erased else hidden)
+            )
+        return StoredRow(row, problems)
 
     def _blank_undo_logs(self) -> None:
         for summary in undo_logs.list_summaries(self._connection, self._upload.id):

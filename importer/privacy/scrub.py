@@ -26,11 +26,7 @@ from importer.pipeline.stray_lines import MISALIGNED_CODES
 from importer.privacy import documents, queries, staged_rows, undo_data
 from importer.privacy.options import without_sensitive_options
 from importer.privacy.queries import Checkpoint
-from importer.privacy.sensitive import (
-    SensitiveParts,
-    sensitive_fields,
-    sensitive_id_positions,
-)
+from importer.privacy.sensitive import SensitiveParts, sensitive_fields, sensitive_id_positions
 from importer.privacy.staged_rows import StoredRow
 from importer.privacy.summaries import remove_values_from_tally, secrets_of_row
 from importer.resources.context import Actor
@@ -59,11 +55,7 @@ def scrub(services: Services, upload_id: int, stopping: Stopping = lambda: False
         upload = upload_queries.find(services.connection, upload_id)
         if upload is None or not (upload.ended or upload.bundle_id):
             return True
-        parts = (
-            upload_queries.parts_of(services.connection, upload_id, skipped_too=True)
-            if upload.is_bundle
-            else []
-        )
+        parts = upload_queries.parts_of(services.connection, upload_id, skipped_too=True)
         return all(_run_pass(services, one, stopping) for one in (upload, *parts))
     except Exception as error:
         services.session().rollback()
@@ -108,9 +100,8 @@ def _sensitive_names(services: Services, resource: str, actor: Actor) -> str:
     """Return a resource's sensitive fields as a checkpoint names them, or "" if it has none."""
     if resource not in services.resources:
         return ""
-    return ",".join(
-        sorted(sensitive_fields(services.bindings(resource, services.host_context(resource, actor, {}))))
-    )
+    binding = services.bindings(resource, services.host_context(resource, actor, {}))
+    return ",".join(sorted(sensitive_fields(binding)))
 
 
 def _run_pass(services: Services, upload: Upload, stopping: Stopping) -> bool:

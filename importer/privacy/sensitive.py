@@ -97,11 +97,8 @@ class SensitiveParts:
         if problem.field in self.fields or problem.code in MISALIGNED_CODES:
             message = secrets.hide(without_values(problem.message, self._harmless))
             return problem._replace(message=message, value="", suggestion="")
-        message = secrets.hide(problem.message)
-        # A problem of the whole row is grouped by its sentence, or by a cell of any column.
-        return problem._replace(
-            message=message, value=problem.value if problem.field else secrets.hide(problem.value)
-        )
+        # The problem of a whole row, or of another part of a split cell, may have a sensitive value too.
+        return problem._replace(message=secrets.hide(problem.message), value=secrets.hide(problem.value))
 
     def sentence(self, text: str) -> str:
         """Return a notice, a question or a reason for a failure, without the cells that it may quote."""

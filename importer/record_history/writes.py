@@ -100,7 +100,7 @@ class _Search:
         )
 
     def _binding_of(self, upload: Upload) -> Binding:
-        """Bind an upload's resource for its sender, or for the reader if the host no longer knows the sender."""
+        """Bind an upload's resource for its sender or, if the host no longer knows them, for the reader."""
         try:
             return self._services.binding_for_upload(upload)
         except SetupError:

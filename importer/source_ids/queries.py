@@ -145,10 +145,14 @@ def erase(connection: Connection, value: str, *of_sources: ColumnElement[bool], 
 
     `of_sources` are conditions on `importer_sources`, such as its tenant.
     """
-    matching = (
-        source_ids.c.source.in_(select(sources.c.id).where(*of_sources)),
-        func.lower(source_ids.c.source_id).in_([func.lower(value), value.lower()]),
+    own, wanted = source_ids.c, value.casefold()
+    # A database may know only the case of ASCII letters, so Python compares the other ids.
+    may_equal = (func.lower(own.source_id) == wanted) | backend_of(connection).has_non_ascii(own.source_id)
+    query = select(own.source, own.source_id).where(
+        own.source.in_(select(sources.c.id).where(*of_sources)), may_equal
     )
-    if dry_run:
-        return connection.execute(select(func.count()).where(*matching)).scalar_one()
-    return connection.execute(source_ids.delete().where(*matching)).rowcount
+    with connection.execute(query.execution_options(yield_per=5000)) as result:
+        found = [(source, source_id) for source, source_id in result if source_id.casefold() == wanted]
+    for source, source_id in () if dry_run else found:
+        delete(connection, source, [source_id])
+    return len(found)

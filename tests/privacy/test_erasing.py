@@ -73,23 +73,23 @@ def test_a_person_is_found_by_a_sensitive_value_that_is_no_longer_kept(sqlite_ho
     assert holding(host, "mark ", "Other").keys() == {"Other"}
 
 
-def test_only_the_given_tenant_is_searched(sqlite_host):
-    table = sqlite_host.db.Table(
+def test_only_the_given_tenant_is_searched(host):
+    table = host.db.Table(
         "people",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("firm", sa.Integer),
         sa.Column("name", sa.Text),
     )
     scope = {"firm": lambda context: context.tenant}
-    host = sqlite_host.mount(
+    host.mount(
         Resource("people", table=table, fields=["name"], scope=scope, source_id=True, modes=["upsert"])
     )
     for tenant in (1, 2):
-        host.run(f"id,name\nMARK-ID,Name {tenant}\n", actor=Actor("ana", "Ana", tenant))
-    assert host.importer.erase("mark-id", yes=True, tenant=1)["source_ids"] == 1
-    assert list(holding(host, "Name 1", "Name 2", "mark-id")) == ["Name 2", "mark-id"]
-    host.importer.erase("mark-id", yes=True)
-    assert holding(host, "Name 2", "mark-id") == {}
+        host.run(f"id,name\nMÄRK-ID,Name {tenant}\n", actor=Actor("ana", "Ana", tenant))
+    assert host.importer.erase("märk-id", yes=True, tenant=1)["source_ids"] == 1
+    assert list(holding(host, "Name 1", "Name 2", "märk-id")) == ["Name 2", "märk-id"]
+    host.importer.erase("märk-id", yes=True)
+    assert holding(host, "Name 2", "märk-id") == {}
 
 
 def test_nothing_goes_on_that_would_import_a_blank_or_retire_the_person(sqlite_host, mount_staff):

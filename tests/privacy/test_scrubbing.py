@@ -263,3 +263,13 @@ def test_a_resource_has_a_retention_of_its_own(sqlite_host):
         let_hours_pass(host, hours)
         deletion.purge(host.services)
         assert list(holding(host, *(f"mark-{name}" for name in days))) == left
+
+
+def test_a_cell_that_slipped_or_shares_a_column_is_not_kept_either(sqlite_host, mount_staff):
+    host = mount_staff(sqlite_host)
+    host.run("badge,tax_code,name\nB1,A1,Uma\nB2,Extra,MARK-SLIPPED,Vik\nB3,A3,Wes\n")
+    host.run("badge,who\nB4,Xia/MARK-PART\nB5,Yan MARK-WHOLE\n", reading={"split": ["who={name}/{tax_code}"]})
+    assert list(holding(host, "MARK-SLIPPED", "MARK-PART", "MARK-WHOLE")) == ["MARK-SLIPPED", "MARK-WHOLE"]
+    let_hours_pass(host, 25)
+    deletion.purge(host.services)
+    assert holding(host, "mark-") == {}
