@@ -61,7 +61,7 @@ def checksum_of(ctx: UploadContext, stored: Values | None) -> int:
     """Return a checksum of a record's fields that is the same in every process."""
     assert ctx.target is not None
     codecs = ctx.target.snapshots.codecs
-    dumped = [codecs[name].dump(value) for name, value in (stored or {}).items()]
+    dumped = [codecs[name].dump_repeatably(value) for name, value in (stored or {}).items()]
     return zlib.crc32(orjson.dumps(dumped, str))
 
 

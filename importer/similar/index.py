@@ -155,6 +155,9 @@ class Index:
             part = hash(word) & _SIGNATURE_MASK
             return part, [hash(variant) & _SIGNATURE_MASK ^ part for variant in variants_of(word)]
 
+        # Forms with the same words also share the ends of those words, so the first round can do without
+        # this.
+        unchanged = [] if variants_of is _ends else [0]
         self._scratch.execute("DELETE FROM entries")
         while batch := list(islice(forms, _FORMS_A_BATCH)):
             ranges = [array("q") for _ in range(_RANGES)]
@@ -164,11 +167,11 @@ class Index:
                 whole = hash((exact,)) & _SIGNATURE_MASK | form_id << 1 | is_new
                 without_spaces = whole ^ hash(("".join(words),)) & _SIGNATURE_MASK
                 add_to[without_spaces >> _RANGE_SHIFT](without_spaces)
-                changes = [0]
+                changes = [*unchanged]
                 for part, own_changes in map(changes_of, set(words)):
                     whole ^= part
                     changes += own_changes
-                for change in changes:
+                for change in changes or [0]:
                     entry = whole ^ change
                     add_to[entry >> _RANGE_SHIFT](entry)
             filled = [(number, bytes(entries)) for number, entries in enumerate(ranges) if entries]
