@@ -21,28 +21,30 @@ PINNED_VERSION = 1
 PINNED_KEYS = {
     "reading": "sheet header_row delimiter encoding columns fixed date_order decimal confirmed quotes"
     " split join translate fill_down profile pinned save_profile remember complete "
-    "from_dicts seen hidden_rows two_digit_years null keep may_replace mode_from_profile seen_filled",
+    "from_dicts seen hidden_rows two_digit_years null keep may_replace mode_from_profile seen_filled"
+    " only remove_when unpivot unpivot_fields source parts part_sheets skip_part",
     "layout": "format sheet sheets filled_sheets header_row delimiter encoding headers notices doubt"
     " doubt_option written_by_us container member headerless header_guessed heading room "
     "full_rows cut_off ends_its_line accented",
     "mapping": "sources fixed ignored suggested offered_fixed chosen remembered conventions profile "
     "proved unknown splits joins rigid translations filled_down two_digit_years null keep "
-    "blank were_blank findings",
-    "question": "message option field columns",
+    "blank were_blank findings linked source only remove_when unpivoted unpivot_fields unpivot_headers",
+    "question": "message option field columns part",
     "choices": "last_wins keep_total blanks_clear sync language",
     "group": "id field code value besides message suggestion warning count first last",
-    "absent": "found among keyless first_keyless",
+    "absent": "found among keyless first_keyless deletes in_use is_sync unfilled",
     "tally": "verdicts buckets changed cleared groups columns sampled absent edited missing parents"
-    " kept_parents in_order",
+    " kept_parents in_order compared_records left_out_by",
     "made_fix": "revision action field value text count first last always code besides",
     "evidence": "only ambiguous short_year year_last years far_ahead",
     "column_counts": "signs dates words has_codes",
     "actor": "id name tenant sees_all email roles",
     "profile": "columns fixed conventions sheet encoding headers headerless sheets filled_sheets "
     "header_row delimiter quotes split join translate fill_down blank hidden_rows "
-    "two_digit_years null keep mode confirmed named name id suggestion upload_id",
+    "two_digit_years null keep mode confirmed named name id suggestion upload_id"
+    " near_duplicates only remove_when unpivot unpivot_fields source part_sheets skip_part",
     "undo_log": "fields created updated related links others outside is_whole parents through_parent "
-    "related_marks unlinked vanished kept",
+    "related_marks unlinked vanished kept erased id_width",
     "fix": "group action text revision made",
     "declaration": "verdicts key values doubted",
     # A staging checkpoint, and the tasks of a `validate` chunk and of an undo.

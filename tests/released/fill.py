@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -85,7 +86,8 @@ def rest(path):
 
 
 def stage(name, resource, content, **form):
-    form |= {"resource_type": resource, "file": (io.BytesIO(content.encode()), f"{name}.csv")}
+    content = content if isinstance(content, bytes) else content.encode()
+    form |= {"resource_type": resource, "file": (io.BytesIO(content), f"{name}.csv")}
     return rest(call("POST", API, data=form).location)
 
 
@@ -107,6 +109,13 @@ def on_review_page(path, name, **form):
     form["revision"] = call("GET", path).json["revision"]
     call("POST", f"{path.replace(API, '/uploads')}/{name}", data=form)
     rest(path)
+
+
+def bundle(firms, contacts):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("Firms.csv", "Id,Name\n" + firms)
+        archive.writestr("Contacts.csv", "Id,Name,Firm\n" + contacts)
+    return packed.getvalue()
 
 
 def six_people(name):
@@ -199,6 +208,20 @@ stage(
     "G1,big,19%,yes,2024-01-31,2024-01-31 10:30,09:15,12345678-1234-1234-1234-123456789abc,"
     '[1],"red, blue",4,Sales\n',
 )
+run("bundle", "crm", bundle("F9,Anvils\nF1,Bolts\n", "1,Ana,F1\n"), source="old")
+stage("staged-bundle", "crm", bundle("F1,Bolts Ltd\nF2,Cogs\nF3,\n", "1,Ana,F2\n2,Bo,F3\n"), source="old")
+PRICES = "name,Status,EUR,USD\n"
+rules = {"only": "Status=Active", "unpivot": "EUR,USD=currency:amount", "save_profile": "Acme"}
+run("unpivoted", "prices", PRICES + "A,Active,10,12\nB,Active,5,6\nC,Draft,tbc,\n", **rules)
+run("deleted", "prices", PRICES + "A,Active,11,\n", profile="Acme", sync="true")
+stage("staged-removal", "prices", "name,currency,Action\nB,USD,D\n", remove_when="Action=D", profile="-")
+run("suppliers", "suppliers", "code,name\nS1,Acme Anvils Ltd\n")
+lookalike = stage("staged-lookalike", "suppliers", "code,name\nS2,ACME Anvils Limited\n")
+move(lookalike, "similar", numbers=[2], choice="same")
+run("scrubbed", "patients", "name,tax_code\nPat,T-1\nForgotten,T-2\n")
+run("scrubbed-update", "patients", "name,tax_code\nPat,T-3\n")
+command("erase", "Forgotten", "--yes")
+command("admin", "add", "cy@example.com", "--role", "clerk", "--password-stdin", text=PASSWORD)
 stopped_partway("paused", "pause")
 stopped_partway("cancelled", "cancel")
 accept(stage("half-done", "people", six_people("half-done")))
@@ -207,16 +230,19 @@ last_words.wait()
 said = {
     "admin": ADMIN,
     "password": PASSWORD,
+    "secret_key": os.environ["SECRET_KEY"],  # the checksums of sensitive values depend on it
     "token": TOKEN,
     "approvers_token": APPROVERS_TOKEN,
     "uploads": {},
 }
 for summary in reversed(call("GET", API).json["items"]):
-    path = f"{API}/{summary['id']}"
-    said["uploads"][summary["filename"].removesuffix(".csv")] = {
-        "summary": summary,
-        "rows": call("GET", f"{path}/rows").json["items"],
-        "report": call("GET", f"{path}/errors.csv").text if summary["counts"]["total"] else None,
-    }
+    name, parts = summary["filename"].removesuffix(".csv"), summary["parts"] or {}
+    for own_name, own in {name: summary, **{f"{name}/{part}": parts[part] for part in parts}}.items():
+        path, has_rows = f"{API}/{own['id']}", not own["parts"]
+        said["uploads"][own_name] = {
+            "summary": own,
+            "rows": call("GET", f"{path}/rows").json["items"] if has_rows else None,
+            "report": call("GET", f"{path}/errors.csv").text if has_rows and own["counts"]["total"] else None,
+        }
 print(json.dumps(said, indent=1, ensure_ascii=False), flush=True)
 os._exit(0)  # as a killed worker ends, in the middle of its second chunk

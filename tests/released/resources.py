@@ -7,6 +7,7 @@ from sqlalchemy.orm import DeclarativeBase
 
 from importer import (
     Boolean,
+    Bundle,
     Choice,
     Date,
     DateTime,
@@ -188,5 +189,54 @@ resources += [
             Inferred("stock", minimum=0),
             Lookup("teams", by="name", table=Team.__table__, through=gadget_teams, separator=";", scope={}),
         ],
+    ),
+]
+
+# Since 0.3.0
+
+
+def _table(name, *columns):
+    own = [sa.Column("id", sa.Integer, primary_key=True), sa.Column("name", sa.String(40), nullable=False)]
+    return sa.Table(name, Base.metadata, *own, *columns, sqlite_autoincrement=True)
+
+
+firms = _table("firms")
+contacts = _table("contacts", sa.Column("firm_id", sa.ForeignKey("firms.id"), nullable=False))
+prices = _table("prices", sa.Column("currency", sa.String(3)), sa.Column("amount", sa.Integer))
+suppliers = _table("suppliers", sa.Column("code", sa.String(9)))
+patients = _table("patients", sa.Column("tax_code", sa.String(20)))
+
+resources += [
+    Resource("firms", table=firms, source_id=True, fields=["name"], modes=["upsert"]),
+    Resource(
+        "contacts",
+        table=contacts,
+        source_id=True,
+        fields=["name", Lookup("firm", by="source_id")],
+        modes=["upsert"],
+    ),
+    Bundle("crm", parts={"Firms": "firms", "Contacts": "contacts"}),
+    Resource(
+        "prices",
+        table=prices,
+        key=["name", "currency"],
+        fields=["name", "currency", Integer("amount", max_change=0.5)],
+        modes=["upsert"],
+        missing=Missing(delete=True, within=["name"], max_share=1),
+    ),
+    Resource(
+        "suppliers",
+        table=suppliers,
+        key=["code"],
+        fields=["code", "name"],
+        similar=["name"],
+        modes=["upsert"],
+    ),
+    Resource(
+        "patients",
+        table=patients,
+        key=["name"],
+        fields=["name", Text("tax_code", sensitive=True)],
+        modes=["upsert"],
     ),
 ]

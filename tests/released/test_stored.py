@@ -34,7 +34,8 @@ class Upgraded:
         self.url, self.said = url, said
         settings = settings | {"IMPORTER_JOB_THREAD": "false", "IMPORTER_RESOURCES": "resources:resources"}
         self.app = build_app(
-            Settings(settings | {"DATABASE_URL": url, "SECRET_KEY": "new"}), resources=resources
+            Settings(settings | {"DATABASE_URL": url, "SECRET_KEY": said.get("secret_key", "new")}),
+            resources=resources,
         )
         with self.app.app_context():
             Base.metadata.create_all(db.engine)  # the host's own tables that came after this release
@@ -72,7 +73,7 @@ class Upgraded:
         return sorted(person for person in self.sql(query) if person[0].startswith(start))
 
 
-def dumps(since):
+def dumps(since, before="1000"):
     return [
         pytest.param(
             path,
@@ -80,7 +81,7 @@ def dumps(since):
             marks=[] if path.stem == "sqlite" else pytest.mark.server,
         )
         for path in DUMPS
-        if Version(path.parent.name) >= Version(since)
+        if Version(since) <= Version(path.parent.name) < Version(before)
     ]
 
 
@@ -149,7 +150,7 @@ def test_every_upload_reads_as_it_did(old):
         path = f"{API}/{old.id_of(name)}"
         now = {
             "summary": old.client.get(path).json,
-            "rows": old.client.get(f"{path}/rows").json["items"],
+            "rows": then["rows"] and old.client.get(f"{path}/rows").json["items"],
             "report": then["report"] and old.client.get(f"{path}/errors.csv").text,
         }
         assert as_far_as(now, then) == then, name
@@ -161,13 +162,14 @@ def test_the_admin_signs_in_and_every_page_shows(old):
     form = {"csrf_token": token, "email": old.said["admin"], "password": old.said["password"]}
     assert browser.post("/login", data=form).status_code == 303
     for name in old.said["uploads"]:
+        file = name.partition("/")[0]  # a bundle's part is named after the slash
         for path in (
             f"/?before={old.id_of(name) + 1}",
-            f"/dashboard?search={name}",
+            f"/dashboard?search={file}",
             f"/uploads/{old.id_of(name)}?tab=all",
             f"/uploads/{old.id_of(name)}/details",
         ):
-            assert f"{name}.csv" in browser.get(path).text, (name, path)
+            assert f"{file}.csv" in browser.get(path, follow_redirects=True).text, (name, path)
     assert "Born changes on 1 person" in browser.get(f"/uploads/{old.id_of('staged-upsert')}").text
     assert "<strong>3</strong> that it created" in browser.get(f"/uploads/{old.id_of('processed')}/undo").text
 
@@ -186,6 +188,7 @@ COOKIE = (
 
 
 @pytest.mark.parametrize("before_upgrade", [STORED_SESSION], ids=["signed-in"])
+@pytest.mark.parametrize("old", dumps("0.1.0", before="0.3.0"), indirect=True)
 def test_admins_become_owners_and_keep_their_sessions_and_tokens(old, monkeypatch):
     days_later = SIGNED_IN_AT + 13 * 86400
     monkeypatch.setattr(TimestampSigner, "get_timestamp", lambda signer: days_later)
@@ -316,12 +319,46 @@ def test_uploads_that_waited_with_a_draft_profile_or_for_a_feed_are_imported(old
     assert old.sql(query) == [("D1", "Di", None), ("F1", "Fay", None)]
 
 
-@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+@pytest.mark.parametrize("old", dumps("0.2.0", before="0.3.0"), indirect=True)
 def test_a_draft_profile_is_no_longer_applied_unasked(old):
     upload_id = old.upload("payees", "Nummer,Empfänger,method\nD2,Di,cash\n")
     assert old.work(upload_id)[0] == "mapping"
     memories = [str(memory) for (memory,) in old.sql("SELECT CAST(memory AS TEXT) FROM importer_mappings")]
     assert [json.loads(memory)["suggestion"] for memory in memories if "Nummer" in memory] == [True]
+
+
+@pytest.mark.parametrize("old", dumps("0.3.0"), indirect=True)
+def test_a_bundle_in_review_finds_its_records_by_source_id_and_both_weeks_are_undone(old):
+    pairs = "SELECT f.name, c.name FROM firms f LEFT JOIN contacts c ON firm_id = f.id ORDER BY 1"
+    accepted = old.do("accept", "staged-bundle", allow_invalid_data=True)
+    assert accepted == ("processed", {"created": 1, "updated": 2, "failed": 2})
+    assert old.sql(pairs) == [("Anvils", None), ("Bolts Ltd", None), ("Cogs", "Ana")]
+    assert [old.do("undo", name)[0] for name in ("staged-bundle", "bundle")] == ["undone"] * 2
+    assert old.sql(pairs) == old.sql("SELECT source_id FROM importer_source_ids") == []
+
+
+@pytest.mark.parametrize("old", dumps("0.3.0"), indirect=True)
+def test_deleted_records_come_back_and_row_rules_and_choices_still_hold(old):
+    assert old.do("undo", "deleted")[0] == "undone"
+    assert old.do("accept", "staged-removal") == ("processed", {"removed": 1})
+    prices = [(1, "A", "EUR", 10), (2, "A", "USD", 12), (3, "B", "EUR", 5)]
+    assert old.sql("SELECT id, name, currency, amount FROM prices ORDER BY id") == prices
+    upload_id = old.upload("prices", "name,Status,EUR,USD\nD,Active,1,2\nE,Draft,,3\n", profile="Acme")
+    assert old.work(upload_id)[0] == "staged"
+    old.client.patch(f"{API}/{upload_id}")
+    assert old.work(upload_id) == ("processed", {"created": 2, "skipped": 1})
+    assert old.do("accept", "staged-lookalike") == ("processed", {"updated": 1})
+    assert old.sql("SELECT code, name FROM suppliers") == [("S1", "ACME Anvils Limited")]
+
+
+@pytest.mark.parametrize("old", dumps("0.3.0"), indirect=True)
+def test_a_scrubbed_upload_has_its_history_and_is_undone_and_roles_stay(old):
+    history = old.client.get("/api/records/patients/1/history").json["items"]
+    assert [entry["upload_id"] for entry in history] == [old.id_of("scrubbed-update"), old.id_of("scrubbed")]
+    assert old.do("undo", "scrubbed-update")[0] == "undone"
+    assert old.sql("SELECT tax_code FROM patients WHERE name = 'Pat'") == [("T-1",)]
+    with old.app.app_context():
+        assert sorted(admin.roles for admin in all_admins()) == [("clerk",), ("owner",), ("owner",)]
 
 
 @pytest.mark.parametrize("old", dumps("0.1.0")[:2], indirect=True)
