@@ -91,7 +91,8 @@ class Deleter:
             if left == copy.tables:
                 raise RowRefused(NOT_DELETED)
         copies = self._deleted.with_remains(ids, copies)
-        with ctx.session.begin_nested() as trial:
+        # The session would send its SAVEPOINT only when next asked for its connection, which is too late.
+        with ctx.connection.begin_nested() as trial:
             try:
                 is_whole = self._deleted.write_back(ids, copies)
             except (DBAPIError, RowRefused) as error:
