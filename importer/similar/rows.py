@@ -110,7 +110,7 @@ def flag(ctx: UploadContext, rows: Sequence[Row], keys: list[str | None]) -> lis
 
 def takes_all_as_new(ctx: UploadContext) -> bool:
     """Say whether the `keep` option lets every near-duplicate through as a new record."""
-    return blocking_unless_kept(ctx.upload, Problem(SIMILAR, "", ctx.resource.similar[0])).warning
+    return blocking_unless_kept(ctx.upload, Problem(SIMILAR, _CURE, ctx.resource.similar[0])).warning
 
 
 def _problem(ctx: UploadContext, row: Row, message: str) -> Problem:
