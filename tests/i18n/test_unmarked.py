@@ -155,6 +155,7 @@ def resources(db, inbox):
     return (
         Resource("zzpeople", missing=Missing({"zzlive": False}), example="zz", **shared),
         Resource("zzguarded", approval=True, atomic=True, allow_invalid=False, feeds=[feed], **shared),
+        Resource("zzleavers", missing=Missing(delete=True, max_share=0), **shared),
         Resource("zzcrews", table=table, fields=["zzmail", crew]),
         Resource("zzsent", handler=print, fields=["zzname"], params=[Param(Text("zzwhy"))]),
     )
@@ -190,6 +191,7 @@ def test_the_pages_of_every_state(sqlite_url, watch, tmp_path):
         _answer_questions(ana)
         _approve_and_feed(ana, bo, tmp_path / "inbox")
         _import_parents(ana)
+        _apply_row_rules(ana)
         _go_wrong(ana)
         assert ana.client.post("/imports/uploads/999/cell", data={"text": "zztyped"}).status_code == 404
         for path in (
@@ -273,6 +275,19 @@ def _import_parents(ana):
     rows = "zzm@zz.zz,zzblue,zzrome\nzzn@zz.zz,zzblue,zzoslo\nzzo@zz.zz,zzgrey,zzbern\n"
     upload = ana.upload("zzcrews", f"zzmail,zzteam,zzteam.zzcity\n{rows}")
     assert ana.press(upload.id, "accept", allow_invalid="1").parents_created
+    ana.press(upload.id, "undo")
+
+
+def _apply_row_rules(ana):
+    ana.host.sql("INSERT INTO zzpeople (zzmail) VALUES ('zzx@zz.zz')")
+    rows = "zzx@zz.zz,zzgo,1\nzzy@zz.zz,zzgo,1\nzzv@zz.zz,zzin,2\nzzw@zz.zz,zzout,3\n"
+    upload = ana.upload("zzleavers", f"zzmail,zzdo,zzeur\n{rows}", mode="upsert")
+    form = {"column-1": "zzmail", "unpivot-column": "#3", "unpivot-field": ["zzname", "zzpay"]}
+    for kind, values in (("only", ["zzgo", "zzin"]), ("remove_when", "zzgo")):
+        form |= {f"{kind}-column": "#2", f"{kind}-shown-1": "#2", f"{kind}-values-1": values}
+    ana.press(upload.id, "columns", work=False, **form)
+    ana.press(upload.id, "columns", confirm="1", **form)
+    assert ana.press(upload.id, "accept", allow_missing="1").removed == 1
     ana.press(upload.id, "undo")
 
 

@@ -14,7 +14,8 @@ RECORDS = sorted(Path(__file__).parent.glob("*/surface.txt"))
 def test_all_that_a_release_offered_is_still_there(record):
     released = set(record.read_text().splitlines())
     assert len(released) > 800
-    assert sorted(released.difference(surface())) == []
+    # `set` has become optional, since `delete` can take its place. Every earlier call still works.
+    assert sorted(released.difference(surface(), {"call Missing.__init__ requires (self, set)"})) == []
 
 
 @pytest.mark.parametrize(
