@@ -173,6 +173,23 @@ def test_the_whole_journey_works_by_keyboard(admin):
     expect(page.locator("h1")).to_be_focused()
     admin.expect_text("2 created", "#importer-announcer")
 
+    def choose(selector, heading):
+        tab_to(selector)
+        page.keyboard.press("Enter")
+        admin.expect_heading(heading)
+
+    page.goto(f"{admin.url}/resources/crm")
+    admin.choose_file(admin.download("Example file to try"), "crm.xlsx")
+    choose("#upload-form button", "Review 16 rows")
+    choose("#part-1", "Review 3 rows")
+    tab_to("#cell-3-3")
+    page.keyboard.type("40\n")
+    admin.expect_text("Row 3 is now valid.", "#importer-announcer")
+    choose("#part-overview", "Review 16 rows")
+    choose("#accept", "Import finished")
+    choose("a[href$='/undo']", "Undo this import?")
+    choose("form[action$='/undo'] button", "Import undone")
+
 
 def test_faults_get_helpful_words_through_htmx_too(admin):
     page = admin.page

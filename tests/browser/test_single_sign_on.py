@@ -66,6 +66,7 @@ def test_an_owner_adds_a_clerk_who_uploads_and_is_removed(
 
             ana.follow("Admins")
             ana.follow("Remove cy@example.com")
+            ana.look("remove-admin")
             ana.press("Remove admin")
             ana.expect_text("cy@example.com is no longer an admin.")
             clerks_page.reload()
