@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 
-.PHONY: run check test test-lowest lint coverage bench catalogues screenshots lock
+.PHONY: run check test test-lowest lint coverage bench sqlite-only programs catalogues screenshots lock
 
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
@@ -16,23 +16,30 @@ CORE := tests/formats tests/fields tests/resources tests/mapping tests/pipeline 
 check: lint
 	$(BIN)/pytest -n 2 $(QUICK) $(or $(ARGS),$(CORE))
 
-test: .venv/.dev
+# A worker that has run out of tests takes some from another, so that no core is idle near the end.
+PARALLEL := -n $(WORKERS) --dist worksteal
+test: programs
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# The database servers, Redis, Chromium and LibreOffice.
+programs: .venv/.dev
 	$(BIN)/python -m tests.support.services
-	$(BIN)/pytest -n $(WORKERS) $(ARGS)
 
 # On the lowest versions that pyproject.toml allows, the tests that lean most on libraries: first quick ones,
 # and then some that reach each driver, RQ and gunicorn. ARGS replaces the first list, as in ARGS=tests.
 USING_LIBRARIES := tests/formats tests/fields tests/api tests/cli tests/pages tests/standalone tests/feeds \
 	tests/notifications tests/constraints tests/lookups tests/targets tests/released tests/monitoring
-USING_SERVERS := tests/host/neighbours tests/targets/test_stored_values.py tests/constraints tests/released \
+USING_SERVERS := tests/host/neighbours tests/targets/test_stored_values.py tests/constraints \
+	tests/released/test_stored.py::test_every_upload_reads_as_it_did \
+	tests/released/test_stored.py::test_what_was_imported_is_undone \
 	tests/recovery/test_outages.py tests/standalone/test_serving.py
 # Old paramiko uses deprecated ciphers, and old redis leaves a socket open when it cannot connect.
 OLD_HABITS := -W ignore::cryptography.utils.CryptographyDeprecationWarning \
 	-W ignore::pytest.PytestUnraisableExceptionWarning
 test-lowest: .venv-lowest/.ready
 	.venv-lowest/bin/python -m tests.support.services
-	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) $(QUICK) $(or $(ARGS),$(USING_LIBRARIES))
-	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) -m "slow or server" $(USING_SERVERS)
+	.venv-lowest/bin/pytest $(OLD_HABITS) $(PARALLEL) $(QUICK) $(or $(ARGS),$(USING_LIBRARIES))
+	.venv-lowest/bin/pytest $(OLD_HABITS) $(PARALLEL) -m "slow or server" $(USING_SERVERS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -42,12 +49,16 @@ lint: .venv/.dev
 
 coverage: .venv/.dev
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest -n $(WORKERS) $(ARGS)
+	$(BIN)/coverage run -m pytest $(PARALLEL) $(ARGS)
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.run $(ARGS)
+
+# Now and then, to find again the tests that need only SQLite. tests/support/sqlite_only.py explains.
+sqlite-only: .venv/.dev
+	$(BIN)/pytest -q --write-sqlite-only
 
 # After a sentence is added or reworded. ARGS=pt also starts a catalogue for that language.
 catalogues: .venv/.runtime
@@ -79,12 +90,13 @@ INSTALL := $(BIN)/pip $(QUIETLY)
 	$(BIN)/python -m compileall -q importer
 	@touch $@
 
+# The tests import a small part of what is installed for them, so that is compiled on first use.
 .venv/.dev: requirements-dev.lock .venv/.runtime
-	$(INSTALL) --requirement requirements-dev.lock
+	$(INSTALL) --no-compile --requirement requirements-dev.lock
 	@touch $@
 
 .venv-lowest/.ready: requirements-lowest.lock pyproject.toml
 	$(PYTHON) -m venv .venv-lowest
-	.venv-lowest/bin/pip $(QUIETLY) --requirement requirements-lowest.lock
+	.venv-lowest/bin/pip $(QUIETLY) --no-compile --requirement requirements-lowest.lock
 	.venv-lowest/bin/pip $(QUIETLY) --no-deps --editable .
 	@touch $@

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from tests.support.mysql import mysql_server
-from tests.support.services import MissingProgram, PgBouncer, Postgres, Redis
+from tests.support.services import MissingProgram, PgBouncer, Postgres, Redis, memory_folder
 
 pytest_plugins = [
     "tests.support.commands",
@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.real_tables",
     "tests.support.receivers",
     "tests.support.shortcuts",
+    "tests.support.sqlite_only",
 ]
 
 # A test that uses one of these starts processes or a browser.
@@ -31,6 +32,11 @@ def pytest_addoption(parser):
         default="postgres",
         help="How the tests on every database reach PostgreSQL. By default directly, with psycopg 3.",
     )
+
+
+def pytest_configure():
+    if folder := memory_folder():  # so that SQLite never waits for a disk
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(folder))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -64,7 +64,7 @@ def memory_folder():
     """Return a folder that is kept in memory, where files are quick to make, if there is a roomy one."""
     shared = Path("/dev/shm")
     is_roomy = os.access(shared, os.W_OK) and shutil.disk_usage(shared).free > 4 * 1024**3
-    return shared if is_roomy else None
+    return shared if is_roomy and not os.statvfs(shared).f_flag & os.ST_NOEXEC else None
 
 
 class _Server:

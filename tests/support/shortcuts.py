@@ -8,6 +8,7 @@ import pytest
 import sqlalchemy as sa
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
+from sqlalchemy.util import LRUCache
 from werkzeug.routing import Rule
 from werkzeug.security import generate_password_hash
 
@@ -41,6 +42,28 @@ def take(patch):
         accounts, "generate_password_hash", partial(generate_password_hash, method="scrypt:256:8:1")
     )
     patch.setattr(Rule, "_compile_builder", _on_first_use(Rule._compile_builder))
+    shared = _CompiledStatements()
+    patch.setattr(sa.Engine, "_compiled_cache", property(lambda _: shared, lambda *_: None), raising=False)
+
+
+class _CompiledStatements(LRUCache):
+    """SQLAlchemy's cache of compiled statements, shared by the tests' engines as by an app's requests."""
+
+    def __init__(self):
+        super().__init__(capacity=1500)
+
+    def get(self, key, default=None):
+        return super().get(self._shared(key), default)
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__(self._shared(key), compiled)
+
+    @staticmethod
+    def _shared(key):
+        """Replace the engine's dialect, which starts the key, by what decides how it writes SQL."""
+        dialect, *rest = key
+        settings = ("server_version_info", "_server_ansiquotes", "_backslash_escapes", "_json_serializer")
+        return type(dialect), *(getattr(dialect, name, None) for name in settings), *rest
 
 
 def _on_first_use(compile_builder):
