@@ -33,6 +33,7 @@ class Bundle(Resource):
     ) -> None:
         check_option_types(f"Bundle {name!r}", Bundle.__init__, {"parts": parts})
         self.parts = {part: one if isinstance(one, str) else one.name for part, one in parts.items()}
+        self.has_shared_mode = True  # if not, each part is imported in its own first mode
         self._field_names: list[str] = []  # of all its parts
         super().__init__(
             name,
@@ -81,6 +82,7 @@ class Bundle(Resource):
         parts, bundle = [resources[name] for name in self.parts.values()], copy.copy(self)
         shared_modes = [mode for mode in parts[0].modes if all(mode in part.modes for part in parts)]
         retention = [part.retention_days for part in parts if part.retention_days is not None]
+        bundle.has_shared_mode = bool(shared_modes)
         bundle.modes = shared_modes or parts[0].modes[:1]
         bundle.params = [param for part in parts for param in part.params]
         bundle.missing = next((part.missing for part in parts if part.missing), None)

@@ -22,6 +22,7 @@ from importer.i18n.messages import Message, lowered
 from importer.lookups.foreign_keys import ForeignKey
 from importer.lookups.related import Name, RelatedRecords, Unresolved
 from importer.source_ids.declaration import SOURCE_ID
+from importer.sync import queries as sync_queries
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import VALID_BUCKETS
@@ -60,6 +61,7 @@ class EarlierParts:
             if part.id < ctx.upload.id and part.total and (part.failed or not self._is_importing)
         ]
         self._tables: dict[str, str | None] = {}  # of the temporary database, by the field that refers
+        self._leaving_tables: dict[str, str | None] = {}
 
     @property
     def _state_of_upload(self) -> tuple[object, ...]:
@@ -167,6 +169,8 @@ class EarlierParts:
         """
         related, problems = self._ctx.related[field], {}
         rows_by_name = self.rows_for_lookup(field, ids)
+        if not self._is_importing:
+            self._drop_leaving_records(field, ids)
         record_ids = self._record_ids(related, [row for rows in rows_by_name.values() for row in rows])
         for name, rows in rows_by_name.items():
             found = ids[name]
@@ -185,6 +189,59 @@ class EarlierParts:
             else:
                 ids[name] = only
         return problems
+
+    def _drop_leaving_records(self, field: str, ids: dict[Name, Any]) -> None:
+        """Take out of `ids` the stored records that an earlier part deletes, or gives another name."""
+        related = self._ctx.related[field]
+        candidates = {
+            name: found.candidates if isinstance(found, Unresolved) else (found,)
+            for name, found in ids.items()
+        }
+        stored = [str(id) for own in candidates.values() for id in own]
+        if not (stored and (table := self._leaving_table(field))):
+            return
+        query = f"SELECT id, name FROM {table} WHERE id IN (SELECT value FROM json_each(?))"
+        new_names = dict(self._scratch.execute(query, [orjson.dumps(stored).decode()]))
+        names = [name for name, own in candidates.items() if any(str(id) in new_names for id in own)]
+        for name, parts in zip(names, related.convert_names(names) if names else (), strict=True):
+            folded = related.fold(*parts)
+            staying = tuple(id for id in candidates[name] if new_names.get(str(id), folded) == folded)
+            ids[name] = staying[0] if len(staying) == 1 else Unresolved(folded, name, staying)
+
+    def _leaving_table(self, field: str) -> str | None:
+        """Return a table with the id and the new name of each record that may leave a lookup's reach."""
+        if field not in self._leaving_tables:
+            table, related = f"leaving{len(self._leaving_tables)}", self._ctx.related[field]
+            self._scratch.execute(f"CREATE TABLE {table} (id TEXT PRIMARY KEY, name TEXT)")
+            count = 0
+            for names in self._new_names(field):
+                ids = self._record_ids(related, list(names))
+                self._scratch.executemany(
+                    f"REPLACE INTO {table} VALUES (?, ?)", [(str(id), names[row]) for row, id in ids.items()]
+                )
+                count += len(ids)
+            self._leaving_tables[field] = table if count else None
+        return self._leaving_tables[field]
+
+    def _new_names(self, field: str) -> Iterator[dict[NamedRow, str | None]]:
+        """Yield the rows that have a record, with their names, and the deleted records, with None."""
+        relation, size = self._ctx.related[field].relation, self._ctx.batch_rows
+        if not relation.is_by_source_id and (table := self._tables.get(field)):
+            matched = self._scratch.execute(f"SELECT * FROM {table} WHERE record IS NOT NULL")
+            while rows := matched.fetchmany(size):
+                yield {NamedRow._make(row): name for name, *row in rows}
+        for part, ctx in enumerate(self.contexts):
+            last = 0
+            while (
+                ctx.upload.deletes
+                and may_find_rows_of(relation, ctx.binding)
+                and (listed := sync_queries.after(ctx.connection, ctx.upload.id, last, size, [None]))
+            ):
+                yield {
+                    NamedRow(part, one.number, _VALID, sync_queries.identity_text(one.identity)): None
+                    for one in listed
+                }
+                last = listed[-1].number
 
     def _record_ids(self, related: RelatedRecords, rows: Sequence[NamedRow]) -> dict[NamedRow, Any]:
         """Return the id that a foreign key would hold, for each valid row that has matched a record."""

@@ -62,7 +62,7 @@ def _import_order(bundle: Bundle, parts: Mapping[str, Binding]) -> list[str]:
     except CycleError as error:
         raise bundle.setup_error(
             f"its parts refer to each other in a circle: {' → '.join(reversed(error.args[1]))}. "
-            "Take one of those references out of its resource's fields, and fill it from a later part."
+            "Take one of those references out of its resource's fields, and import it afterwards on its own."
         ) from None
     ready: list[str] = []
     order: list[str] = []

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from importer.bundles.declaration import Bundle
 from importer.bundles.options import ALL_SKIPPED, options_of_part
 from importer.bundles.sheets import choose_sheets, unread_notices
 from importer.errors import Refused
@@ -19,7 +20,7 @@ from importer.resources.resource import TUNING_LIMITS
 from importer.services import Services
 from importer.uploads import lifecycle
 from importer.uploads import queries as upload_queries
-from importer.uploads.submission import Submission, check_submission, upload_columns
+from importer.uploads.submission import Submission, check_mode, check_submission, upload_columns
 from importer.uploads.upload import Upload, in_part
 from importer.worker import chunks
 
@@ -44,13 +45,16 @@ def _submission_of(services: Services, whole: Submission, part: str, binding: Bi
     profiles = Profiles(services.connection, resource.name, upload_queries.tenant_text(whole.actor))
     if reading.profile and not profiles.named(reading.profile):  # it was skipped when the profile was saved
         reading.profile = NO_PROFILE
+    bundle = services.resources[whole.resource]
+    assert isinstance(bundle, Bundle)
+    mode = check_mode(services.binding_for_actor(bundle.name, whole.actor), whole.mode, whole.sync)
     params = {param.name for param, _ in binding.params}
     return replace(
         whole,
         resource=resource.name,
-        mode=None if whole.reading.mode_from_profile else whole.mode,
+        mode=mode if bundle.has_shared_mode else None,
         params={name: text for name, text in whole.params.items() if name in params},
-        reading=reading,
+        reading=replace(reading, mode_from_profile=False),
         sync=whole.sync and resource.missing is not None,
         auto_accept=None,
         parent_id=None,
@@ -132,7 +136,8 @@ def save_profile(services: Services, bundle: Upload, parts: Collection[Upload]) 
         profiles = Profiles(services.connection, bundle.resource, bundle.tenant)
         profiles.lock()
         sheets = {part.part or "": part.reading.sheet or "" for part in parts}
-        profiles.save(Profile(name=name, named=True, part_sheets=sheets, skip_part=bundle.reading.skip_part))
+        profile = Profile(name=name, named=True, mode=bundle.mode, part_sheets=sheets)
+        profiles.save(replace(profile, skip_part=bundle.reading.skip_part))
         upload_queries.change(
             services.connection,
             bundle.id,

@@ -15,7 +15,7 @@ from importer.lookups.related import Unresolved
 from importer.resources.binding import Binding
 from importer.resources.context import Context
 from importer.resources.scope import Scope
-from importer.resources.table_shape import TableShape
+from importer.resources.table_shape import TableShape, is_sensitive
 from importer.targets.keys import Key, Keys
 from importer.targets.scoped import Reader, Scoped
 
@@ -168,12 +168,12 @@ def plain_foreign_keys(
 
 
 def naming_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[Column[Any]]:
-    """Choose the columns that name a table's records, other than the columns that the file itself gives."""
+    """Choose the columns that name a table's records, other than sensitive ones and those in `referred`."""
     referred_names = {column.name for column in referred}
     texts = {
         column.name.lower(): column
         for column in table.c
-        if is_text(column) and column.name not in referred_names
+        if is_text(column) and column.name not in referred_names and not is_sensitive(column)
     }
     table_specific = [(f"{table.name.lower()[:length]}_name",) for length in (None, -1)]  # team_name in teams
     names = next((names for names in (*table_specific, *_NAME_COLUMNS) if texts.keys() >= set(names)), ())

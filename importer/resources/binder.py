@@ -18,7 +18,7 @@ from importer.lookups.relations import Relation, bind_lookup, check_findable
 from importer.resources.binding import Binding, CustomFieldLocation, Parent
 from importer.resources.resource import Inferred, Param, Resource
 from importer.resources.scope import scope_parts
-from importer.resources.table_shape import TableShape
+from importer.resources.table_shape import TableShape, mark_sensitive
 from importer.source_ids.declaration import SOURCE_ID, source_id_field
 from importer.sync.checks import check_declaration
 from importer.sync.declaration import convert_declared_value
@@ -40,6 +40,9 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
             shape = TableShape.of_table(table_named(resource.table))
         binding = Binding(resource, shape)
         add_fields(binding, table_named, dialect)
+        for name, column in binding.columns.items():
+            if name in binding.fields and binding.fields[name].sensitive:
+                mark_sensitive(column)
         if resource.source_id:
             _add_source_id(binding)
         for name in binding.key:

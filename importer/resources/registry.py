@@ -36,6 +36,12 @@ class Bindings:
         self._declared_metadata = declared
         self._reflected_metadata = MetaData()
         self._bound: dict[str, Binding] = {}
+        self._with_sensitive_fields = [
+            name
+            for name, resource in resources.items()
+            if not callable(resource.fields)
+            and any(not isinstance(field, str) and field.sensitive for field in resource.fields)
+        ]
         self._declarations = WeakKeyDictionary[Binding, Declaration]()
         self._columns_when_reflected: dict[Table, Any] = {}
         self._tables_with_domains_read: set[Table] = set()
@@ -46,6 +52,10 @@ class Bindings:
         resource = self._resources[name]
         if isinstance(resource, Bundle):
             return bind_bundle(resource, {part: self(own, context) for part, own in resource.parts.items()})
+        for other in self._with_sensitive_fields:  # binding marks their columns, which this one may refer to
+            if other not in self._bound and other != name:
+                with suppress(NoSuchTableError):
+                    self._bind(other)
         try:
             if callable(resource.fields):
                 return self._for_actor(resource, context)

@@ -13,6 +13,8 @@ from sqlalchemy.orm import Mapper
 from importer.errors import SetupError
 from importer.text import closest_spellings
 
+_SENSITIVE = "importer_sensitive"
+
 
 @dataclass(frozen=True, eq=False)
 class TableShape:
@@ -113,6 +115,15 @@ class TableShape:
             if not (column.nullable or self.fills_itself(column) or column in {*filled, *managed_by_orm})
             and not (self.mapper and self.mapper.inherits and column.primary_key)
         ]
+
+
+def mark_sensitive(column: Column[Any]) -> None:
+    """Note that a sensitive field fills this column, for the resources that only refer to its table."""
+    column.info[_SENSITIVE] = True
+
+
+def is_sensitive(column: Column[Any]) -> bool:
+    return _SENSITIVE in column.info
 
 
 def has_default(column: Column[Any]) -> bool:

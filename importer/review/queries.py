@@ -273,7 +273,7 @@ def _numbers_that_may_contain(block: Block, wanted: str) -> set[int]:
     # Most blocks are ruled out whole. Only the lines that are not ASCII need the slow kind of folding.
     if (
         plain.encode() not in text.lower()
-        and b"\\u" not in text
+        and (b"\\" not in text or b"\\u" not in text)  # one byte is found much faster than two
         and (text.isascii() or plain not in without_accents("\n".join(filterfalse(str.isascii, block.cells))))
     ):
         return set()

@@ -13,6 +13,7 @@ from sqlalchemy import Column
 
 from importer.db.backends.facts import ColumnFacts
 from importer.lookups.foreign_keys import naming_columns
+from importer.resources.table_shape import is_sensitive
 from importer.targets.scoped import Scoped
 from importer.targets.unmapped_columns import auto_updated_columns
 
@@ -28,7 +29,8 @@ def choose_columns(scoped: Scoped, facts: Sequence[ColumnFacts]) -> tuple[list[s
     shape = scoped.shape
     table = shape.primary_key[0].table
     constant: list[Column[Any]] = [*shape.primary_key, *scoped.scope.stamps, *auto_updated_columns(shape)]
-    unsuitable = {column.name for column in constant}
+    # So short a checksum would give a sensitive value away.
+    unsuitable = {column.name for column in (*constant, *filter(is_sensitive, table.c))}
     names = [column.name for column in facts if not (column.generated or column.name in unsuitable)]
     naming = [column.name for column in naming_columns(table, shape.primary_key) if column.name in names]
     others = [name for name in names if name not in naming]

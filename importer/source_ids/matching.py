@@ -38,7 +38,7 @@ def match_by_source_id(
     lock: bool,
     bad_keys: Collection[int],
 ) -> None:
-    """Change the key texts and the records that matching by key gave, for the rows that have a source id.
+    """Change the key texts and the records that matching by key gave, where there is a source id.
 
     A row whose source id and key disagree gets a problem.
     """
@@ -58,11 +58,12 @@ def match_by_source_id(
     )
     linked = dict(zip(identities, matches, strict=True))
     by_key_alone = {
-        records[position][0].identity
-        for position, source_id in wanted.items()
-        if source_id not in linked and position in records
+        found[0].identity for position, found in records.items() if wanted.get(position) not in linked
     }
     other_ids = links.source_ids_of(by_key_alone, exported_too=False)
+    for position in records.keys() - wanted.keys():  # so that it repeats a row which has its record's id
+        if len(records[position]) == 1 and (other_id := other_ids.get(records[position][0].identity)):
+            key_texts[position] = key_text(other_id)
     for position, source_id in wanted.items():
         row, by_key = rows[position], records.get(position, [])
         key_texts[position] = key_text(source_id)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from importer.bundles.declaration import Bundle
 from importer.db import tagged_json
 from importer.db.column_types import storable
 from importer.errors import Refused
@@ -46,7 +45,7 @@ def check_mode(binding: Binding, mode: str | None, sync: bool = False) -> str:
             ),
             "mode",
         )
-    if sync and not binding.parts:
+    if sync and {"upsert", "update"} & set(modes):
         return mode or ("upsert" if "upsert" in modes else "update")
     return mode or modes[0]
 
@@ -168,6 +167,4 @@ def _apply_profile(services: Services, submission: Submission) -> Submission:
     # Left from its first file, when there was nothing to update.
     if submission.sync and profile_mode == "create":
         profile_mode = None
-    if isinstance(services.resources[submission.resource], Bundle):  # each part then has its own mode
-        reading = replace(reading, mode_from_profile=not submission.mode)
     return replace(submission, reading=reading, mode=submission.mode or profile_mode)

@@ -322,3 +322,28 @@ def test_parts_that_refer_to_each_other_in_a_circle_are_refused_at_start(sqlite_
     resources = [Resource(name, table=table, fields=["id", "other_id"]) for name, table in tables.items()]
     with pytest.raises(SetupError, match="in a circle: Eggs → Hens → Eggs"):
         sqlite_host.mount(*resources, Bundle("farm", parts={"Eggs": "eggs", "Hens": "hens"}))
+
+
+def test_every_part_is_imported_in_the_mode_that_the_bundle_shows(sqlite_host):
+    host = mount(sqlite_host, companies={"modes": ["create", "upsert"]})
+    host.run(book())
+    second = host.run(book(Companies=[*COMPANIES[:3], [2, "Cogs Ltd", 7]]))
+    assert ({part.mode for part in parts(host, second).values()}, second.updated) == ({"upsert"}, 1)
+
+
+def test_a_name_does_not_find_the_record_that_an_earlier_part_renames(sqlite_host):
+    host = mount(sqlite_host, company=Lookup("company", by="name"))
+    contacts = [CONTACTS[0], [1, "One", "Anvils"], [2, "Two", "bolts"]]
+    host.run(book(Contacts=contacts))
+    renamed = [COMPANIES[0], [3, "Anvils Ltd", 5], [1, "Bolts", 9]]
+    staged = host.stage(book(Companies=renamed, Contacts=contacts))
+    assert problems(host, staged).keys() == {("Contacts", 2), ("Deals", 2)}
+    done = host.run(book(Companies=[*renamed, [4, "Anvils", 1]], Contacts=contacts))
+    assert (done.failed, host.sql("SELECT company_id FROM contacts ORDER BY id")) == (0, [(4,), (2,)])
+
+
+def test_a_row_cannot_name_a_record_that_an_earlier_part_deletes(host):
+    mount(host, companies={"missing": Missing(delete=True, max_share=1)}).run(book())
+    staged = host.stage(book(Companies=COMPANIES[:3], Contacts=[*CONTACTS, [4, "Four", 2]]), sync=True)
+    assert problems(host, staged).keys() == {("Contacts", 5)}
+    assert (host.accept(staged).retired, host.sql(SIZES)) == (1, [(2, 3, 2)])

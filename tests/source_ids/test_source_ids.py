@@ -2,11 +2,12 @@
 
 import csv
 import io
+import zlib
 
 import pytest
 import sqlalchemy as sa
 
-from importer import Actor, Lookup, Missing, Resource, SetupError
+from importer import Actor, Lookup, Missing, Resource, SetupError, Text
 from importer.review.export import Listing
 from importer.uploads import deletion
 from tests.support.host import ANA, counts
@@ -35,7 +36,7 @@ def mount(host, **options):
     }
     lookups = [Lookup("company", by="source_id"), Lookup("boss", by="source_id")]
     return host.mount(
-        Resource("companies", table=companies, fields=["name", "city"], **shared | options),
+        Resource("companies", table=companies, **{"fields": ["name", "city"]} | shared | options),
         Resource("people", table=people, fields=["name", *lookups], **shared),
     )
 
@@ -178,3 +179,22 @@ def test_a_table_without_a_primary_key_is_refused(sqlite_host):
     table = sqlite_host.db.Table("notes", sa.Column("text", sa.Text))
     with pytest.raises(SetupError, match="source_id needs a model or a table with a primary key"):
         sqlite_host.mount(Resource("notes", table=table, fields=["text"], source_id=True))
+
+
+def test_a_row_with_a_records_id_and_a_row_with_its_key_are_duplicates(sqlite_host):
+    host = mount(sqlite_host, key="name")
+    host.run(COMPANIES)
+    done = host.run("Id,Name,City\n3,Anvils Ltd,Bergen\n,Anvils,Pune\n,Cogs,Pune\n")
+    assert counts(done) == {"total": 3, "valid": 2, "duplicate": 1, "updated": 2, "skipped": 1}
+    assert host.sql("SELECT name, city FROM companies WHERE id = 1") == [("Anvils Ltd", "Bergen")]
+
+
+def test_a_sensitive_name_is_not_shown_or_kept_for_the_rows_that_refer_to_its_record(sqlite_host):
+    host = mount(sqlite_host, fields=[Text("name", sensitive=True), "city"])
+    host.run(COMPANIES)
+    staged = host.stage("Id,Name,Company\n1,Ana,3\n", resource="people")
+    pages = [host.client().get(f"/imports/uploads/{staged.id}").text]
+    host.accept(staged)
+    pages += [host.client().get("/imports/resources/people/records").text]
+    assert [("Ana" in page, "Anvils" in page) for page in pages] == [(True, False)] * 2
+    assert f"{zlib.crc32(b'Anvils'):08x}" not in str(host.sql("SELECT * FROM importer_source_ids"))
