@@ -69,6 +69,8 @@ def test_the_imports_that_wrote_a_record_are_listed_newest_first(host, monkeypat
     ]
     assert len(logs_read) == 3
     assert [entry["undone"] for entry in host.importer.history("staff", "1")] == [False, True, False, False]
+    page = host.client().get("/imports/resources/staff/records/1/history").text
+    assert re.findall(r'class="badge \w+">(\w+)', page) == ["Retired", "Updated", "Updated", "Created"]
     deletion.remove(host.services, by_other_resource, ANA)
     assert [upload_id for upload_id, *_ in story(host)] == [sync.id, undone.id, created.id]
     for no_id in (99, "one", "", 2**40, 2**70, "1\0", None):
