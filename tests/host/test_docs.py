@@ -153,17 +153,30 @@ def test_the_custom_fields_example_knows_a_tenant_from_the_command_line():
     assert [len(fields_of(SimpleNamespace(tenant=tenant))) for tenant in (1, "1", 2)] == [4, 4, 2]
 
 
+def links_on(page):
+    """List a page's links within the project, each as its path and its anchor."""
+    return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+
+
+def anchor_of(heading):
+    """Return the anchor that GitHub gives a heading: lower case, without punctuation."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 def test_every_link_leads_to_a_file_and_heading():
-    for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for target, anchor in links_on(page):
             path = page.parent / target if target else page
             assert path.exists(), (page, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-                assert anchor in [each.lower().replace("`", "").replace(" ", "-") for each in headings], (
-                    page,
-                    anchor,
-                )
+                assert anchor in map(anchor_of, headings), (page, anchor)
+
+
+def test_the_readme_or_the_how_to_index_lists_every_page():
+    indexes = [ROOT / "README.md", ROOT / "docs/how-to/README.md"]
+    listed = {(index.parent / target).resolve() for index in indexes for target, _ in links_on(index)}
+    assert [page for page in ROOT.glob("docs/**/*.md") if page.resolve() not in listed] == []
 
 
 def test_every_public_name_option_flag_and_setting_is_in_the_manual():
