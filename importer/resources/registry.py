@@ -16,15 +16,21 @@ from importer.bundles.order import bind_bundle
 from importer.db.backends import backend_of, has_one_connection, is_transient
 from importer.db.backends.facts import names_domain
 from importer.errors import SetupError
-from importer.fields import DateTime
+from importer.fields import DateTime, Field
 from importer.resources.binder import bind
 from importer.resources.binding import Binding
 from importer.resources.context import Actor, Context
 from importer.resources.fingerprint import Declaration, declaration_of
-from importer.resources.resource import Resource
+from importer.resources.resource import Inferred, Resource
 from importer.sync.checks import check_tables
 from importer.targets.errors import HostFault, host_code
 from importer.text import closest_spellings
+
+
+def _is_declared_sensitive(field: Field | Inferred | str) -> bool:
+    if isinstance(field, Inferred):
+        return bool(field.options.get("sensitive"))
+    return not isinstance(field, str) and field.sensitive
 
 
 class Bindings:
@@ -39,8 +45,7 @@ class Bindings:
         self._with_sensitive_fields = [
             name
             for name, resource in resources.items()
-            if not callable(resource.fields)
-            and any(not isinstance(field, str) and field.sensitive for field in resource.fields)
+            if not callable(resource.fields) and any(map(_is_declared_sensitive, resource.fields))
         ]
         self._declarations = WeakKeyDictionary[Binding, Declaration]()
         self._columns_when_reflected: dict[Table, Any] = {}
