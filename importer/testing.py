@@ -13,6 +13,7 @@ from importer.review import rows as shown_rows
 from importer.review.queries import Selection
 from importer.review.rows import describe_problem
 from importer.uploads import acceptance, actions, summary
+from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import refusal_to_accept
 from importer.uploads.python_sources import Source, receive_from
 from importer.uploads.receive import check_resource
@@ -33,7 +34,8 @@ class Result:
     message: str
     notices: list[str]
     counts: dict[str, int]
-    problems: dict[int, list[str]]  # of each invalid or failed row, by its number
+    # Of each invalid or failed row, by its number. In a bundle, by its part's name and its number.
+    problems: dict[Any, list[str]]
 
 
 def import_file(
@@ -79,10 +81,13 @@ def import_file(
         )
         upload = work_until_idle(services, upload.id)
     problems = {
-        row.number: [
-            describe_problem(services, upload, problem) for problem in row.problems if not problem.warning
+        (part.part, row.number) if part.part else row.number: [
+            describe_problem(services, part, problem) for problem in row.problems if not problem.warning
         ]
-        for row in shown_rows.iter_rows(services, upload, Selection("report"))
+        for part in (
+            upload_queries.parts_of(services.connection, upload.id) if upload.is_bundle else [upload]
+        )
+        for row in shown_rows.iter_rows(services, part, Selection("report"))
     }
     message = str(refusal) if refusal else summary.message(upload, "python")
     return Result(

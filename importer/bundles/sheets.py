@@ -54,7 +54,10 @@ def choose_sheets(
 
 
 def _named(sheets: Collection[str], name: str) -> list[str]:
-    return [sheet for sheet in sheets if fold(name) in names_of_sheet(sheet)]
+    """List the sheets that have this name, or else those of an archive's workbook that has it."""
+    return [sheet for sheet in sheets if fold(name) in names_of_sheet(sheet)] or [
+        sheet for sheet in sheets if fold(name) in names_of_sheet(sheet.rpartition("/")[0])
+    ]
 
 
 def _which_sheet(part: str, wanted: str | None, found: list[str], sheets: list[str]) -> str:

@@ -167,13 +167,17 @@ def plain_foreign_keys(
     return [foreign_key for foreign_key in foreign_keys if foreign_key.referring_fields]
 
 
-def naming_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[Column[Any]]:
-    """Choose the columns that name a table's records, other than sensitive ones and those in `referred`."""
+def naming_columns(
+    table: sa.Table, referred: Collection[Column[Any]], *, sensitive_too: bool = False
+) -> list[Column[Any]]:
+    """Choose the columns that name a table's records, other than those in `referred`."""
     referred_names = {column.name for column in referred}
     texts = {
         column.name.lower(): column
         for column in table.c
-        if is_text(column) and column.name not in referred_names and not is_sensitive(column)
+        if is_text(column)
+        and column.name not in referred_names
+        and (sensitive_too or not is_sensitive(column))
     }
     table_specific = [(f"{table.name.lower()[:length]}_name",) for length in (None, -1)]  # team_name in teams
     names = next((names for names in (*table_specific, *_NAME_COLUMNS) if texts.keys() >= set(names)), ())

@@ -251,7 +251,7 @@ class RowGroupWriter:
     def finish(self) -> None:
         ctx = self._ctx
         assert ctx.target and ctx.parent and ctx.parent.target
-        log_writes(ctx.parent.target, self._parent_log, self._parents)
+        log_writes(ctx, ctx.parent.target, self._parent_log, self._parents)
         updated_parents = {number for number, _, _ in self._parent_log.updated}
         lines_of_updated = [
             (line, group.lines[0].row.number)
@@ -266,7 +266,7 @@ class RowGroupWriter:
         changed_parent = self._row_groups.rows_changing_parent.keys() & {
             line.row.number for line, _ in lines_of_updated
         }
-        for number in log_writes(ctx.target, self._line_log, self._lines, changed_parent):
+        for number in log_writes(ctx, ctx.target, self._line_log, self._lines, changed_parent):
             self._row_groups.overrides[number] = NO_EFFECT
 
 

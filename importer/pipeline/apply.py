@@ -109,7 +109,7 @@ class _SingleRowWriter:
         refused_new_rows = [write.row for write in self._refused if not write.record]
         for number in recheck.rows_with_taken_keys(refused_new_rows):
             recheck.overrides[number] = recheck.key_taken()
-        for number in log_writes(self._target, self._undo_log, self._written):
+        for number in log_writes(self._ctx, self._target, self._undo_log, self._written):
             recheck.overrides[number] = NO_EFFECT
 
 

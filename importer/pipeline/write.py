@@ -83,9 +83,13 @@ def _checksum_new_lookup_records(ctx: UploadContext, resolved: Resolved) -> list
 
 
 def log_writes(
-    target: Target, undo_log: UndoLog, written: Written, count_as_updated: Collection[int] = ()
+    ctx: UploadContext,
+    target: Target,
+    undo_log: UndoLog,
+    written: Written,
+    count_as_updated: Collection[int] = (),
 ) -> list[int]:
-    """Add written records to the undo log, as the database now holds them.
+    """Add the written records of `target`, which may be the parents' table, to the undo log as they now are.
 
     Return the numbers of the rows whose update had no effect, as a trigger can cause. These are not logged.
     A row in `count_as_updated` is logged even so, and so is a row with a postponed link.
@@ -93,7 +97,10 @@ def log_writes(
     undo_log.others, undo_log.is_whole = list(target.unmapped_columns.not_filled_by(undo_log.fields)), True
     undo_log.id_width = len(target.records.identity)
     _log_created(target, undo_log, [pair for pair in written if pair[0].record is None])
-    return _log_updated(target, undo_log, [pair for pair in written if pair[0].record], count_as_updated)
+    updated = [pair for pair in written if pair[0].record]
+    without_effect = _log_updated(target, undo_log, updated, count_as_updated)
+    _log_unlinked(ctx, target, undo_log, [write for write, _ in updated])
+    return without_effect
 
 
 def _log_created(target: Target, undo_log: UndoLog, created: Written) -> None:
@@ -128,7 +135,6 @@ def _log_updated(
             null_marks = map(null_document_key, target.records.json_columns.columns(before))
             before |= {name: None for name in null_marks if name in write.record.values}
         undo_log.updated.append((number, snapshot, before))
-    _log_unlinked(target, undo_log, writes)
     return without_effect
 
 
@@ -166,7 +172,7 @@ def _holds_plain_values(records: Sequence[Record], fields: Sequence[str]) -> boo
     return {Stored, float}.isdisjoint(map(type, values))
 
 
-def _log_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -> None:
+def _log_unlinked(ctx: UploadContext, target: Target, undo_log: UndoLog, updates: Sequence[Write]) -> None:
     """Log the records that these updates took links away from. `undo.reused_ids` explains why."""
     relations = target.binding.relations
     id_columns = reusable_id_columns(target, undo_log.fields) if updates else {}
@@ -175,7 +181,7 @@ def _log_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -
         if not ids:
             continue
         if name in relations:
-            names = names_to_log(relations[name], target.context, ids)
+            names = names_to_log(relations[name], target.context, ids, ctx.services.secret_keys)
         else:
             names = checksums_to_log(target, id_columns[name], ids)
         if names:

@@ -138,7 +138,7 @@ class _Walk:
         self._values = dict(record.values)  # as they were just after the write in hand, as far as is known
         self._reveals = permissions.can(target.context.actor, "reveal", self._binding.resource)
         self._related = {
-            name: related_records(relation, target.context)
+            name: related_records(relation, target.context, services.secret_keys)
             for name, relation in self._binding.relations.items()
         }
 

@@ -86,7 +86,8 @@ class Listing:
         context = records_context(services, binding, actor, param_texts)
         self._records = Records(binding, binding.shape, context)
         self._related = {
-            name: related_records(relation, context) for name, relation in binding.relations.items()
+            name: related_records(relation, context, services.secret_keys)
+            for name, relation in binding.relations.items()
         }
         self._source_ids = ExportedSourceIds(services, self._records, self._related, context)
         self._parents = (
@@ -136,7 +137,7 @@ class Listing:
                 self._records.scoped, self._records.identity, [record.identity for record in records]
             )
             shown = [record for record in records if record.identity not in hidden]
-            self._source_ids.make_up(shown)
+            self._source_ids.add_missing(shown)
             lines = self._texts(shown, self._exported)
             self._services.session().rollback()
             for texts in lines:

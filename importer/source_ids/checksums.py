@@ -5,8 +5,9 @@ emptied and its ids restart. So a link keeps checksums of its record: the first 
 and one for each of a few other columns.
 """
 
+import hashlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from sqlalchemy import Column
@@ -21,6 +22,7 @@ MOST_OTHER_COLUMNS = 5
 _WIDTH = 8
 _BLANK = "." * _WIDTH
 
+SecretKeys = Callable[[], Sequence[str | bytes | None]]  # gives the app's key, and then its earlier ones
 Likeness = Literal["same_name", "some", "none"]
 
 
@@ -29,21 +31,28 @@ def choose_columns(scoped: Scoped, facts: Sequence[ColumnFacts]) -> tuple[list[s
     shape = scoped.shape
     table = shape.primary_key[0].table
     constant: list[Column[Any]] = [*shape.primary_key, *scoped.scope.stamps, *auto_updated_columns(shape)]
-    # So short a checksum would give a sensitive value away.
-    unsuitable = {column.name for column in (*constant, *filter(is_sensitive, table.c))}
+    unsuitable = {column.name for column in constant}
     names = [column.name for column in facts if not (column.generated or column.name in unsuitable)]
-    naming = [column.name for column in naming_columns(table, shape.primary_key) if column.name in names]
+    usual = naming_columns(table, shape.primary_key, sensitive_too=True)
+    naming = [column.name for column in usual if column.name in names]
     others = [name for name in names if name not in naming]
-    return naming or others, others[:MOST_OTHER_COLUMNS]
+    sensitive = {column.name for column in table.c if is_sensitive(column)}
+    return naming or others, [name for name in others if name not in sensitive][:MOST_OTHER_COLUMNS]
 
 
-def checksums_of(naming: Sequence[str | None], others: Sequence[str | None]) -> str:
-    """Write the checksums of a record, given the texts of its columns."""
+def derive_keys(secret_keys: Sequence[str | bytes | None]) -> list[bytes]:
+    """Derive, from each of the app's secret keys, a key for the checksums of sensitive names."""
+    secrets = [text.encode() if isinstance(text, str) else text for text in secret_keys if text]
+    return [hashlib.blake2b(secret, person=b"importer links").digest() for secret in secrets]
+
+
+def checksums_of(naming: Sequence[str | None], others: Sequence[str | None], key: bytes | None) -> str:
+    """Write the checksums of a record from its columns' texts. `key` hides its name from guesses."""
+    name = "\t".join([text or "" for text in naming])
+    if key and name:
+        name = hashlib.blake2b(name.encode(errors="replace"), key=key).hexdigest()
     return "".join(
-        [
-            f"{zlib.crc32(text.encode(errors='replace')):08x}" if text else _BLANK
-            for text in ("\t".join([text or "" for text in naming]), *others)
-        ]
+        [f"{zlib.crc32(text.encode(errors='replace')):08x}" if text else _BLANK for text in (name, *others)]
     )
 
 

@@ -19,10 +19,12 @@ class ExportedSourceIds:
     ) -> None:
         self._services = services
         has_own = records.binding.resource.source_id
-        self._own = SourceLinks(records.scoped, context, lambda: None) if has_own else None
+        self._own = (
+            SourceLinks(records.scoped, context, lambda: None, services.secret_keys) if has_own else None
+        )
         self._related = {name: one for name, one in related.items() if isinstance(one, RecordsBySourceId)}
 
-    def make_up(self, records: Sequence[Record]) -> None:
+    def add_missing(self, records: Sequence[Record]) -> None:
         """Give a source id to each of these records, and to each that they point at, unless it has one."""
         wanted = [(self._own, [record.identity for record in records])] if self._own else []
         for name, related in self._related.items():
@@ -31,7 +33,7 @@ class ExportedSourceIds:
         for links, identities in wanted:
             if len(links.source_ids_of(identities, exported_too=True)) < len(identities):
                 with self._services.set_aside_host_work(), self._services.write_transaction():
-                    links.make_up(identities)
+                    links.add_random_ids(identities)
 
     def own_column(self, records: Sequence[Record]) -> dict[str, list[str]]:
         """Return the records' own source ids under the field's name, if the resource has that field."""

@@ -13,13 +13,14 @@ import sqlalchemy as sa
 from importer.db.backends.facts import ColumnFacts
 from importer.resources.context import Context
 from importer.resources.scope import Scope
+from importer.resources.table_shape import is_sensitive
 from importer.source_ids import queries
-from importer.source_ids.checksums import checksums_of, choose_columns, likeness
+from importer.source_ids.checksums import SecretKeys, checksums_of, choose_columns, derive_keys, likeness
 from importer.source_ids.queries import Link, Source, SourceName
 from importer.targets.codecs import Codec, codec_for
 from importer.targets.scoped import Identity, Reader, Scoped
 
-_WITNESSES_AT_ONCE = 5000
+_LINKS_AT_ONCE = 5000
 _TOO_FEW_TO_JUDGE = 2  # if only this many records have all changed, that says nothing about their table
 
 
@@ -39,7 +40,7 @@ class Linking(NamedTuple):
     earlier_identity: Identity | None  # None if the row created the record
 
 
-class _Witnesses(NamedTuple):
+class _ReuseEvidence(NamedTuple):
     """What the other records that one upload linked say about the reuse of ids."""
 
     highest_unchanged: int | None  # while this record exists, no lower id can have been given out again
@@ -52,13 +53,16 @@ class SourceLinks:
     `source_name` is asked each time, because a profile may supply the name once the columns are matched.
     """
 
-    def __init__(self, scoped: Scoped, context: Context, source_name: Callable[[], str | None]) -> None:
+    def __init__(
+        self, scoped: Scoped, context: Context, source_name: Callable[[], str | None], secret_keys: SecretKeys
+    ) -> None:
+        self._secret_keys = secret_keys
         self._scoped = scoped.without_filters()
         self._context = context
         self._source_name = source_name
         self._primary_key = scoped.shape.primary_key
         self._table = self._primary_key[0].table  # the classes of an inheriting model share their links
-        self._witnesses: dict[tuple[int, int | None], _Witnesses] = {}
+        self._evidence: dict[tuple[int, int | None], _ReuseEvidence] = {}
 
     @property
     def _name(self) -> SourceName:
@@ -94,9 +98,12 @@ class SourceLinks:
         return list(zip(*map(Codec.load_all, self._codecs, columns), strict=True))
 
     def _checksums(
-        self, source: Source, identities: Sequence[Identity], scoped: Scoped | None = None
+        self, source: Source, identities: Sequence[Identity], scoped: Scoped | None = None, key: int = 0
     ) -> dict[str, str]:
-        """Return the present checksums of those of the records that exist, by their identities as JSON."""
+        """Return the present checksums of those of the records that exist, by their identities as JSON.
+
+        `key` is a position in `_name_keys`.
+        """
         scoped = scoped or self._scoped
         backend, width, split = scoped.backend, len(self._primary_key), len(source.naming_columns)
         texts = [
@@ -105,13 +112,22 @@ class SourceLinks:
             else sa.null()
             for name in (*source.naming_columns, *source.other_columns)
         ]
-        reader = Reader(backend, self._primary_key)
+        reader, secret = Reader(backend, self._primary_key), self._name_keys(source)[key]
         probes = [backend.comparison(column).probe for column in self._primary_key]
         stored = reader.values(scoped.read_among(scoped.select(*reader.selected, *texts), probes, identities))
         return {
-            record: checksums_of(row[width : width + split], row[width + split :])
+            record: checksums_of(row[width : width + split], row[width + split :], secret)
             for record, row in zip(self._dump([row[:width] for row in stored]), stored, strict=True)
         }
+
+    def _name_keys(self, source: Source) -> list[bytes | None]:
+        """List the keys that the checksum of a name may have been made with, the present one first.
+
+        Only a sensitive name has a key. It had none if it was linked before it was marked.
+        """
+        if any(is_sensitive(column) for column in self._table.c if column.name in source.naming_columns):
+            return [*derive_keys(self._secret_keys()), None]
+        return [None]
 
     def find(self, source_ids: Collection[str]) -> Found:
         """Find the records of these source ids, among those that have the scope's fixed values."""
@@ -123,6 +139,14 @@ class SourceLinks:
     def _follow(self, source: Source, links: Mapping[str, Link]) -> Found:
         found, identities = Found({}, set()), self._load(links.values())
         current = self._checksums(source, identities) if links else {}
+        for key in range(1, len(self._name_keys(source))):
+            if changed := [link for link in links.values() if current.get(link.record) != link.checksums]:
+                older = self._checksums(source, self._load(changed), key=key)
+                current |= {
+                    link.record: older[link.record]
+                    for link in changed
+                    if link.record in older and likeness(link.checksums, older[link.record]) == "same_name"
+                }
         for (source_id, link), identity in zip(links.items(), identities, strict=True):
             if (checksums := current.get(link.record)) is None:
                 continue
@@ -138,7 +162,7 @@ class SourceLinks:
         alike = likeness(link.checksums, checksums)
         if alike == "same_name" or len(identity) > 1 or type(identity[0]) is not int:
             return True
-        highest, changed = self._witnesses_of(source, link.upload_id)
+        highest, changed = self._evidence_from(source, link.upload_id)
         if highest is None and changed > _TOO_FEW_TO_JUDGE:  # all were renamed, or the table was refilled
             return None
         if not self._reuses_ids or (highest is not None and identity[0] < highest):
@@ -149,25 +173,23 @@ class SourceLinks:
     def _reuses_ids(self) -> bool:
         return self._scoped.backend.reuses_ids(self._table)
 
-    def _witnesses_of(self, source: Source, upload_id: int | None) -> _Witnesses:
-        if (source.id, upload_id) not in self._witnesses:
-            self._witnesses[source.id, upload_id] = self._find_witnesses(source, upload_id)
-        return self._witnesses[source.id, upload_id]
+    def _evidence_from(self, source: Source, upload_id: int | None) -> _ReuseEvidence:
+        if (source.id, upload_id) not in self._evidence:
+            self._evidence[source.id, upload_id] = self._find_evidence(source, upload_id)
+        return self._evidence[source.id, upload_id]
 
-    def _find_witnesses(self, source: Source, upload_id: int | None) -> _Witnesses:
+    def _find_evidence(self, source: Source, upload_id: int | None) -> _ReuseEvidence:
         changed, everywhere = 0, Scoped(self._scoped.shape, Scope({}, []), self._scoped.session)
-        for skip in count(0, _WITNESSES_AT_ONCE):
-            links = queries.highest_first(
-                everywhere.connection, source.id, upload_id, skip, _WITNESSES_AT_ONCE
-            )
+        for skip in count(0, _LINKS_AT_ONCE):
+            links = queries.highest_first(everywhere.connection, source.id, upload_id, skip, _LINKS_AT_ONCE)
             if not links:
                 break
             current = self._checksums(source, identities := self._load(links), everywhere)
             for link, identity in zip(links, identities, strict=True):
                 if link.record in current and likeness(link.checksums, current[link.record]) == "same_name":
-                    return _Witnesses(identity[0], changed)
+                    return _ReuseEvidence(identity[0], changed)
                 changed += link.record in current
-        return _Witnesses(None, changed)
+        return _ReuseEvidence(None, changed)
 
     def source_ids_of(self, identities: Collection[Identity], *, exported_too: bool) -> dict[Identity, str]:
         """Return the source ids of those of the records that have one.
@@ -216,7 +238,7 @@ class SourceLinks:
         queries.add(connection, source.id, added)
         queries.update(connection, source.id, changed)
 
-    def make_up(self, identities: Collection[Identity]) -> None:
+    def add_random_ids(self, identities: Collection[Identity]) -> None:
         """Give a source id to each of the records that has none."""
         self._scoped.backend.lock_table(self._scoped.shape.table, exclusive=True)
         source, known = self._source_to_write(), self.source_ids_of(identities, exported_too=True)
@@ -226,19 +248,27 @@ class SourceLinks:
         queries.add(self._scoped.connection, source.id, links)
 
     @contextmanager
-    def following(self, identities: Sequence[Identity]) -> Iterator[None]:
-        """Take new checksums of records that the block changes, so that their links still recognise them."""
+    def keeping_links(
+        self, identities: Sequence[Identity], moved: Mapping[Identity, Identity]
+    ) -> Iterator[None]:
+        """Keep the links of records that the block changes, so that they still find and recognise them.
+
+        By the block's end, `moved` has the new identity of any record whose primary key it changes.
+        """
         connection, source = self._scoped.connection, self._source()
         stored = queries.by_record(connection, source.id, self._dump(identities)) if source else []
         links = {link.source_id: link for link in stored}
         held = self._follow(source, links).identities if source else {}
         yield
         if source and held:
-            checksums = self._checksums(source, list(held.values()))
-            present = [links[source_id] for source_id in held if links[source_id].record in checksums]
-            queries.update(
-                connection, source.id, [link._replace(checksums=checksums[link.record]) for link in present]
-            )
+            now = [moved.get(identity, identity) for identity in held.values()]
+            checksums = self._checksums(source, now)
+            changed = [
+                links[source_id]._replace(record=record, checksums=checksums[record])
+                for source_id, record in zip(held, self._dump(now), strict=True)
+                if record in checksums
+            ]
+            queries.update(connection, source.id, changed)
 
     def unlink_undone(self) -> None:
         """Remove the links that the upload made, now that its records are taken back."""

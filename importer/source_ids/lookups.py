@@ -9,6 +9,7 @@ from importer.lookups.foreign_keys import naming_columns
 from importer.lookups.related import Name, RelatedRecords, Unresolved, as_list
 from importer.lookups.relations import Relation
 from importer.resources.context import Context
+from importer.source_ids.checksums import SecretKeys
 from importer.source_ids.links import SourceLinks
 from importer.targets.scoped import Identity, Reader
 from importer.targets.soft_deletes import hidden_among
@@ -16,20 +17,29 @@ from importer.text import tidy
 
 
 def related_records(
-    relation: Relation, context: Context, source_name: Callable[[], str | None] = lambda: None
+    relation: Relation,
+    context: Context,
+    secret_keys: SecretKeys,
+    source_name: Callable[[], str | None] = lambda: None,
 ) -> RelatedRecords:
     """Return the reader of a lookup's related table."""
     if relation.is_by_source_id:
-        return RecordsBySourceId(relation, context, source_name)
+        return RecordsBySourceId(relation, context, source_name, secret_keys)
     return RelatedRecords(relation, context)
 
 
 class RecordsBySourceId(RelatedRecords):
     """The records of one lookup's table, which a file names by source id. Case counts."""
 
-    def __init__(self, relation: Relation, context: Context, source_name: Callable[[], str | None]) -> None:
+    def __init__(
+        self,
+        relation: Relation,
+        context: Context,
+        source_name: Callable[[], str | None],
+        secret_keys: SecretKeys,
+    ) -> None:
         super().__init__(relation, context)
-        self.links = SourceLinks(self._scoped, context, source_name)
+        self.links = SourceLinks(self._scoped, context, source_name, secret_keys)
 
     def fold(self, *values: Any) -> str:
         return tidy(str(values[0]))

@@ -81,6 +81,7 @@ class RecordUndoer:
         self._ctx = ctx
         self._target = ctx.target
         self._deleted = DeletedRecords(ctx)
+        self._new_identities: dict[Identity, Identity] = {}  # of records whose primary key is being restored
 
     def entries(
         self, undo_log: UndoLog, only: Container[int] | None = None
@@ -345,17 +346,18 @@ class RecordUndoer:
     def restore(self, entries: Sequence[UndoEntry]) -> dict[int, str]:
         """Lock and check updated records, and restore those that nobody has edited since."""
         kept = self.reasons_to_keep(entries, lock=True)
-        restorable, links = without(entries, kept), self._ctx.source_links
-        with links.following([entry.identity for entry in restorable]) if links else nullcontext():
-            return kept | self.restore_checked(restorable)
+        return kept | self.restore_checked(without(entries, kept))
 
     def restore_checked(self, entries: Sequence[UndoEntry]) -> dict[int, str]:
         """Restore records that are already locked and checked. The database or the host may refuse some."""
-        with self._ctx.calling_host():
-            return {
-                entry.number: reason
-                for entry, reason in write_and_list_refused(self._ctx, entries, self._restore)
-            }
+        links, self._new_identities = self._ctx.source_links, {}
+        identities = [entry.identity for entry in entries]
+        with links.keeping_links(identities, self._new_identities) if links else nullcontext():
+            with self._ctx.calling_host():
+                refused = write_and_list_refused(self._ctx, entries, self._restore)
+            for entry, _ in refused:
+                self._new_identities.pop(entry.identity, None)
+        return {entry.number: reason for entry, reason in refused}
 
     def _restore(self, entries: Sequence[UndoEntry]) -> None:
         if deleted := _deleted_among(entries):
@@ -363,6 +365,11 @@ class RecordUndoer:
             return
         for target, batch in self._split_by_filters(entries):
             identities = target.update([(entry.identity, entry.before) for entry in batch])
+            self._new_identities |= {
+                entry.identity: identity
+                for entry, identity in zip(batch, identities, strict=True)
+                if identity != entry.identity
+            }
             # The record was in scope before the import. If it is not back in scope now, somebody moved it.
             if target is not self._target and not all(self._target.records.by_identity(identities, ())):
                 raise RowRefused(_GONE)

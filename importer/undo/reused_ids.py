@@ -18,6 +18,7 @@ from importer.lookups.foreign_keys import naming_columns
 from importer.lookups.related import RelatedRecords
 from importer.lookups.relations import Relation
 from importer.resources.context import Context
+from importer.source_ids.checksums import SecretKeys
 from importer.source_ids.lookups import related_records
 from importer.targets.scoped import Scoped
 from importer.targets.target import Target
@@ -31,13 +32,15 @@ def ids_in(values: Iterable[Any]) -> set[int]:
     return {id for ids in lists for id in ids if type(id) is int}
 
 
-def names_to_log(relation: Relation, context: Context, ids: Collection[int]) -> RecordNames:
+def names_to_log(
+    relation: Relation, context: Context, ids: Collection[int], secret_keys: SecretKeys
+) -> RecordNames:
     """Name these records and the table's last record. Return nothing if the table never reuses an id."""
     scoped = Scoped.declared(relation.shape, relation.scope, context)
     if not (relation.id.primary_key and scoped.backend.reuses_ids(relation.shape.table)):
         return []
     last = scoped.backend.connection.scalar(scoped.select(func.max(relation.id)))
-    return sorted(related_records(relation, context).names_of({*ids, *ids_in([last])}).items())
+    return sorted(related_records(relation, context, secret_keys).names_of({*ids, *ids_in([last])}).items())
 
 
 def reusable_id_columns(target: Target, fields: Sequence[str]) -> dict[str, Column[Any]]:

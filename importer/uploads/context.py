@@ -87,7 +87,7 @@ class UploadContext:
         """Return the reader of each lookup's related table, by the lookup's name."""
         require_scope(self.binding, self.upload.actor)
         return {
-            name: related_records(relation, self.host_context, self._source_name)
+            name: related_records(relation, self.host_context, self.services.secret_keys, self._source_name)
             for name, relation in self.binding.relations.items()
         }
 
@@ -103,7 +103,9 @@ class UploadContext:
     @cached_property
     def _source_links(self) -> SourceLinks:
         assert self.target is not None
-        return SourceLinks(self.target.records.scoped, self.host_context, self._source_name)
+        return SourceLinks(
+            self.target.records.scoped, self.host_context, self._source_name, self.services.secret_keys
+        )
 
     @cached_property
     def rules(self) -> TableRules | None:

@@ -9,11 +9,13 @@ import pytest
 
 from importer import Feed
 from importer.notifications import dispatcher
+from importer.testing import import_file
 from importer.uploads import actions
 from importer.worker.runners.inline import work_until_idle
-from tests.support.bundles import BROKEN, CHAINS, SIZES, book, mount
+from tests.support.bundles import BROKEN, CHAINS, CONTACTS, DEALS, SIZES, book, mount
 from tests.support.feeds import command, drop, run_feed
 from tests.support.host import ANA, Host
+from tests.support.workbooks import workbook
 
 
 def test_the_command_names_each_part_and_writes_a_report_of_them_all(sqlite_host, tmp_path):
@@ -98,3 +100,12 @@ def test_two_workbooks_with_the_same_ids_on_four_workers_make_each_record_once(h
     assert len(set(pairs)) == len(pairs) == host.sql(SIZES)[0][1] > 0
     assert set(pairs) <= {(f"Contact {n}", f"Company {39 - n}") for n in range(40)}
     assert host.sql("SELECT count(*), count(DISTINCT name) FROM companies") == [(40, 40)]
+
+
+def test_a_hosts_test_gets_each_parts_problems_also_from_an_archive_of_workbooks(sqlite_host):
+    mount(sqlite_host)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, rows in {"Companies": BROKEN, "Contacts": CONTACTS, "Deals": DEALS}.items():
+            archive.writestr(f"export/{name}.xlsx", workbook(Sheet1=rows))
+    result = import_file("crm", packed.getvalue())
+    assert list(result.problems) == [("Companies", 3), ("Contacts", 3), ("Contacts", 4), ("Deals", 3)]

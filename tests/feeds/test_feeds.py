@@ -207,12 +207,12 @@ def test_a_holder_that_was_replaced_stores_nothing(host, inbox, monkeypatch):
     drop(inbox / "1.csv", skus("A"))
     store = receive._store
 
-    def be_replaced_first(*arguments):
+    def be_replaced_first(*arguments, **options):
         monkeypatch.undo()
         assert poll_feed(host.services, "hr", by_hand=True) is None
         host.sql("UPDATE importer_feeds SET lease_until = 0")
         host.work(poll_feed(host.services, "hr", by_hand=True).upload)
-        store(*arguments)
+        store(*arguments, **options)
 
     monkeypatch.setattr(receive, "_store", be_replaced_first)
     assert poll_feed(host.services, "hr", by_hand=True) is None

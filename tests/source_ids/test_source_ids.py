@@ -198,3 +198,30 @@ def test_a_sensitive_name_is_not_shown_or_kept_for_the_rows_that_refer_to_its_re
     pages += [host.client().get("/imports/resources/people/records").text]
     assert [("Ana" in page, "Anvils" in page) for page in pages] == [(True, False)] * 2
     assert f"{zlib.crc32(b'Anvils'):08x}" not in str(host.sql("SELECT * FROM importer_source_ids"))
+
+
+def test_a_link_follows_its_record_when_an_import_and_its_undo_change_the_primary_key(host):
+    rates = host.db.Table(
+        "rates", sa.Column("code", sa.String(3), primary_key=True), sa.Column("rate", sa.Integer)
+    )
+    host.mount(Resource("rates", table=rates, fields=["code", "rate"], source_id=True, modes=["upsert"]))
+    first = "Id,Code,Rate\n1,DEM,2\n"
+    host.run(first)
+    changed = host.run("Id,Code,Rate\n1,EUR,1\n")
+    assert (changed.updated, host.undo(changed).restored, host.run(first).unchanged) == (1, 1, 1)
+
+
+def test_a_sensitive_name_tells_a_stranger_from_its_record_also_after_the_key_changes(sqlite_host):
+    host = mount(sqlite_host, fields=[Text("name", sensitive=True), "city"])
+    host.run(COMPANIES)
+    host.app.config.update(SECRET_KEY="new", SECRET_KEY_FALLBACKS=["test"])
+    assert counts(host.stage(COMPANIES)) == {"total": 3, "valid": 3}
+    host.sql("DELETE FROM companies WHERE name = 'Cogs'")
+    host.sql("INSERT INTO companies (name, city) VALUES ('Stranger', 'Oslo')")
+    assert codes(host, host.stage(COMPANIES)) == {4: ["replaced_record"]}
+
+
+def test_a_streamed_export_stores_the_ids_that_it_gives_out(host):
+    mount(host).sql("INSERT INTO companies (name) VALUES ('By hand')")
+    exported = host.client().get("/imports/resources/companies/export.csv").data
+    assert (b"By hand" in exported, host.run(exported).unchanged) == (True, 1)

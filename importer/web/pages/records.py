@@ -1,5 +1,7 @@
 """Serve a read-only list of a resource's records, and their export."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, Response, abort, render_template, request
@@ -93,7 +95,13 @@ def export(resource_name: str, suffix: str) -> Response:
             sheets = {part: listing.as_sheet() for part, listing in parts.items()}
             return xlsx_download(lambda out: write_workbook(out, sheets), resource.name)
         return zip_download({part: listing.as_csv() for part, listing in parts.items()}, resource.name)
-    listing = Listing(mount().services, resource.name, actor(), param_texts(request.args))
+    new_listing = partial(Listing, mount().services, resource.name, actor(), param_texts(request.args))
+    listing = new_listing()  # which may refuse, while there is still a page to say so on
     if suffix == "xlsx":
         return xlsx_download(listing.as_xlsx, resource.name)
-    return csv_download(listing.as_csv(), resource.name)
+
+    def chunks() -> Iterator[bytes]:
+        """Read the records in the session that is current while they are sent. The view's has ended."""
+        yield from new_listing().as_csv()
+
+    return csv_download(chunks(), resource.name)
