@@ -23,5 +23,9 @@ def source_id_field(*, required: bool, taken: Collection[str] = ()) -> SourceIdF
     """Build the field. `taken` holds the folded names that the resource's other fields answer to."""
     aliases = [alias for alias in ("Id", "External id") if fold(alias) not in taken]
     return SourceIdField(
-        SOURCE_ID, label="Source id", aliases=aliases, required=required, max_length=LONGEST_SOURCE_ID
+        SOURCE_ID,
+        label=Message("Source id"),
+        aliases=aliases,
+        required=required,
+        max_length=LONGEST_SOURCE_ID,
     )

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from flask import request, request_finished
 from jinja2 import Environment, nodes
 
-from importer import Actor, Choice, Email, Feed, Lookup, Missing, Param, Resource, Text
+from importer import Actor, Bundle, Choice, Email, Feed, Lookup, Missing, Param, Resource, Text
 from importer.assets import asset_directory
 from importer.feeds.poll import poll_feed
 from importer.i18n import languages
@@ -23,6 +23,7 @@ from importer.uploads import deletion
 from tests.standalone.conftest import Visitor
 from tests.support.feeds import drop
 from tests.support.host import Host
+from tests.support.workbooks import workbook
 from tools import catalogues
 
 TEMPLATES = asset_directory("templates")
@@ -30,6 +31,7 @@ TEMPLATES = asset_directory("templates")
 VERBATIM = re.compile(
     r"(?i:zz)[\w.@-]*|Importer|Excel|CSV|UTC|NULL|Yes|No\b|left out|upload=|\bowner\b"
     r"|(flask )?importer \w+( [\w-]+)?( EMAIL)?"
+    r"|source[_ ]id|Id, External id"  # the name and the aliases of the field that `source_id` adds
     r"|Authorization: Bearer TOKEN|English|Deutsch|Español|Français"
     r"|[\w.-]+:\d+|(?<=ｅｎｄｉｎｇ ｉｎ )\S+"  # a worker's name, and a token's end
 )
@@ -135,7 +137,7 @@ class Admin:
 
 def resources(db, inbox):
     texts = (sa.Column(name, sa.String(9)) for name in ("zzname", "zzcity"))
-    db.Table("zzteams", sa.Column("id", sa.Integer, primary_key=True), *texts)
+    teams = db.Table("zzteams", sa.Column("id", sa.Integer, primary_key=True), *texts)
     table = db.Table(
         "zzpeople",
         sa.Column("id", sa.Integer, primary_key=True),
@@ -152,7 +154,12 @@ def resources(db, inbox):
     shared = {"table": table, "key": "zzmail", "fields": fields, "modes": ["create", "update", "upsert"]}
     crew = Lookup("zzteam", by="zzname", create=True, fields=["zzcity"])
     feed = Feed("zzfeed", str(inbox / "*.csv"), schedule="0 6 * * *", mode="upsert")
+    by_source_id = {"source_id": True, "modes": ["upsert"]}
+    unit = Lookup("zzteam", by="source_id")
     return (
+        Bundle("zzbook", parts={"zzunits": "zzunits", "zzstaff": "zzstaff"}),
+        Resource("zzunits", table=teams, fields=["zzname"], similar=["zzname"], **by_source_id),
+        Resource("zzstaff", table=table, fields=["zzmail", unit], **by_source_id),
         Resource("zzpeople", missing=Missing({"zzlive": False}), example="zz", **shared),
         Resource("zzguarded", approval=True, atomic=True, allow_invalid=False, feeds=[feed], **shared),
         Resource("zzleavers", missing=Missing(delete=True, max_share=0), **shared),
@@ -192,6 +199,7 @@ def test_the_pages_of_every_state(sqlite_url, watch, tmp_path):
         _approve_and_feed(ana, bo, tmp_path / "inbox")
         _import_parents(ana)
         _apply_row_rules(ana)
+        _import_a_bundle(ana)
         _go_wrong(ana)
         assert ana.client.post("/imports/uploads/999/cell", data={"text": "zztyped"}).status_code == 404
         for path in (
@@ -289,6 +297,27 @@ def _apply_row_rules(ana):
     ana.press(upload.id, "columns", confirm="1", **form)
     assert ana.press(upload.id, "accept", allow_missing="1").removed == 1
     ana.press(upload.id, "undo")
+
+
+def _import_a_bundle(ana):
+    """Also settle a near-duplicate in one part, and read the history of a record."""
+    ana.look("/resources/zzbook")
+    units = [["source_id", "zzname"], ["zz1", "zzviolet"], ["zz2", "zzviolit"]]
+    staff = [["source_id", "zzmail", "zzteam"], ["zz1", "zzp@zz.zz", "zz1"], ["zz2", "zzq@zz.zz", "zz2"]]
+    bundle = ana.upload("zzbook", workbook(zzunits=units, zzother=staff))
+    assert bundle.status == "mapping"
+    assert ana.press(bundle.id, "sheets", **{"part-zzstaff": "=zzother"}).status == "staged"
+    parts = [bundle.id + 1, bundle.id + 2]
+    for part in parts:
+        ana.look(f"/uploads/{part}")
+    ana.press(parts[0], "similar", number=3, choice="new")
+    ana.look(f"/uploads/{parts[0]}?similar=decided", 0)
+    assert ana.press(bundle.id, "accept").status == "processed"
+    ana.look("/resources/zzpeople/records/1/history", 0)
+    ana.look("/resources/zzstaff/records")
+    for upload_id in (bundle.id, *parts):
+        ana.look(f"/uploads/{upload_id}/undo", 0)
+    assert ana.press(bundle.id, "undo").status == "undone"
 
 
 def _go_wrong(ana):
