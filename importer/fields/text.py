@@ -23,7 +23,8 @@ _FORMULA_SIGNS = frozenset("=+-@")
 
 _ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]++"
 _LABEL = r"[a-z0-9][a-z0-9-]*+(?<!-)"
-_ADDRESS = re.compile(rf"{_ATOM}(?:\.{_ATOM})*+@(?:{_LABEL}\.)++(?:[a-z]{{2,}}|xn--{_LABEL})")
+# `|(?!)` changes no match. Without it, Python before 3.11.5 loses its place after a possessive group.
+_ADDRESS = re.compile(rf"{_ATOM}(?:\.{_ATOM}|(?!))*+@(?:{_LABEL}\.|(?!))++(?:[a-z]{{2,}}|xn--{_LABEL})")
 _LONGEST_ADDRESS, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
 
 

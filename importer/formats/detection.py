@@ -52,7 +52,8 @@ _ZIP_MEMBERS = (
 # A compound file, or the record that opens a workbook which has none around it.
 _XLS = re.compile(rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1|\x09[\x00\x02\x04\x08][\x04\x06\x08\x10]\x00")
 _JSON = r"""(\[\s*(null\s*,\s*)*)?\{\s*("(\\.|[^"\\\n])*+"\s*:|\})|\[\s*\[\s*["\d]|\[\s*\]\s*\Z"""
-_PROLOG = r"(?:\s|<\?[^>]*>|<!--.*?-->)*+"
+# `|(?!)` changes no match. Without it, Python before 3.11.5 loses its place after a possessive group.
+_PROLOG = r"(?:\s|<\?[^>]*>|<!--.*?-->|(?!))*+"
 _PAGE_TAGS = "html|head|body|table|meta|title|link|style|script|div|center|form|h[1-6]"
 
 

@@ -51,7 +51,8 @@ _BREAK, _EDGE = "\n", "\f"
 _SEAM = "\t"
 _DIGITS_AT_SEAM = re.compile(r"[0-9]\t++[0-9]")
 _EDGES = re.compile(r"\n?[ \f]*\f[ \f]*")
-_EARLY_FOOT = re.compile(rb"(?is)<table(?:(?!<table|<tfoot).)*+(<tfoot(?:(?!<table).)*?)(?=<tbody)")
+# `|(?!)` changes no match. Without it, Python before 3.11.5 loses its place after a possessive group.
+_EARLY_FOOT = re.compile(rb"(?is)<table(?:(?!<table|<tfoot).|(?!))*+(<tfoot(?:(?!<table).)*?)(?=<tbody)")
 _LAST_TEXT = re.compile(rb"(?is).*[^>\s;](?=\s*(?:</?t[dr]\b|\Z))")
 
 

@@ -25,7 +25,8 @@ _DECLARATION = re.compile(
 )
 _FAR_OFF = re.compile(r"-[0-9]{3,}+(?:\.[0-9]++)?[a-z]++")
 _CLIPPED_AWAY = re.compile(r"rect\((?:[\s,]*+[01](?:px)?){4}\s*\)|inset\(\s*(?:50|100)%\s*\)")
-_COMPOUND = re.compile(r"(?:[\w-]+|\*)?(?:[.#][\w-]+)*+")
+# `|(?!)` changes no match. Without it, Python before 3.11.5 loses its place after a possessive group.
+_COMPOUND = re.compile(r"(?:[\w-]+|\*)?(?:[.#][\w-]+|(?!))*+")
 _HIDES_NO_TEXT = re.compile(r"::|:(?:before|after|empty|hover|focus|active)")
 _NAME = re.compile(r"[.#]?[\w-]+")
 _ZERO = re.compile(r"0*\.?0+[a-z%]*")

@@ -12,9 +12,11 @@ from typing import Any
 from importer.formats.byte_ranges import Tag
 from importer.formats.xml_stream import Attributes, attributes_of
 
-_OTHER_ATTRIBUTES = r'((?: [\w:]++="[\w .:-]*+"){0,20}+)'
+# `|(?!)` changes no match. Without it, Python before 3.11.5 loses its place after a possessive group.
+_OTHER_ATTRIBUTES = r'((?: [\w:]++="[\w .:-]*+"|(?!)){0,20}+)'
 _CHARACTERS = r"[^<>&\0-\x08\x0b-\x1f\ufffe\uffff]*+"  # a parser turns a CR into a line feed
-_TEXT = rf'<t(?: xml:space="preserve")?>({_CHARACTERS}(?:&(?:amp|lt|gt|quot|apos);{_CHARACTERS})*+)</t>'
+_ENTITY = "&(?:amp|lt|gt|quot|apos);"
+_TEXT = rf'<t(?: xml:space="preserve")?>({_CHARACTERS}(?:{_ENTITY}{_CHARACTERS}|(?!))*+)</t>'
 _ANYTHING_ELSE = "(.+)"
 _IN_ROWS = re.compile(
     rf'<c r="([A-Z]++)[0-9]++"{_OTHER_ATTRIBUTES}(?:><v>([-+.\w]++)</v></c>|><is>{_TEXT}</is></c>| ?/>)'
