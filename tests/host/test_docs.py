@@ -33,6 +33,7 @@ from models import *
 
 def mounted(ours):
     app = Flask("crew_examples")
+    app.config["SECRET_KEY"] = "for the example host's sensitive field"
     app.config["SQLALCHEMY_DATABASE_URI"] = "sqlite://"
     db.init_app(app)
     ours.init_app(app, db)
