@@ -12,20 +12,20 @@ from tests.browser.admin import PASSWORD, Admin
 from tests.browser.gated import ALL_GATES
 from tests.support.browser import watched_page
 from tests.support.forks import ForkedCommand
-from tests.support.processes import Process, spawn
+from tests.support.processes import spawn
 
 
 @pytest.fixture
 def start(environ, tmp_path, page, redis_server, sqlite_template):
     """Serve, and make the first admin through the printed link.
 
-    The server is forked, on a copy of an upgraded database. With `from_scratch` it starts as a user's does.
+    The server is forked, on a copy of an upgraded database. standalone/test_serving.py starts it afresh.
     """
     with ExitStack() as stack:
 
-        def start(*flags, from_scratch=False, **settings):
+        def start(*flags, **settings):
             database = tmp_path / "test.sqlite3"
-            if not (from_scratch or database.exists()):
+            if not database.exists():
                 shutil.copyfile(sqlite_template, database)
             defaults = {
                 "DATABASE_URL": f"sqlite:///{database}",
@@ -34,8 +34,9 @@ def start(environ, tmp_path, page, redis_server, sqlite_template):
             paths = filter(None, [str(Path(__file__).parent), environ.get("PYTHONPATH")])
             env = environ | defaults | {"PYTHONPATH": os.pathsep.join(paths)} | settings
             command = ["importer", "serve", "--port", "0", *flags]
-            kind = Process if from_scratch else ForkedCommand
-            server = stack.enter_context(spawn(command, tmp_path / "serve.log", kind, env=env, cwd=tmp_path))
+            server = stack.enter_context(
+                spawn(command, tmp_path / "serve.log", ForkedCommand, env=env, cwd=tmp_path)
+            )
             stack.callback((tmp_path / ALL_GATES).touch)  # a worker finishes its chunk before it stops
             link = server.wait_for(lambda: re.search(r"(\S+)/setup/\w+", server.output()), "its link")
             admin = Admin(page, link[1], env["DATABASE_URL"])
