@@ -319,7 +319,7 @@ def test_uploads_that_waited_with_a_draft_profile_or_for_a_feed_are_imported(old
     assert old.sql(query) == [("D1", "Di", None), ("F1", "Fay", None)]
 
 
-@pytest.mark.parametrize("old", dumps("0.2.0", before="0.3.0"), indirect=True)
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
 def test_a_draft_profile_is_no_longer_applied_unasked(old):
     upload_id = old.upload("payees", "Nummer,Empfänger,method\nD2,Di,cash\n")
     assert old.work(upload_id)[0] == "mapping"
@@ -353,7 +353,7 @@ def test_deleted_records_come_back_and_row_rules_and_choices_still_hold(old):
 
 @pytest.mark.parametrize("old", dumps("0.3.0"), indirect=True)
 def test_a_scrubbed_upload_has_its_history_and_is_undone_and_roles_stay(old):
-    history = old.client.get("/api/records/patients/1/history").json["items"]
+    history = old.client.get("/api/records/patients/1/history").json
     assert [entry["upload_id"] for entry in history] == [old.id_of("scrubbed-update"), old.id_of("scrubbed")]
     assert old.do("undo", "scrubbed-update")[0] == "undone"
     assert old.sql("SELECT tax_code FROM patients WHERE name = 'Pat'") == [("T-1",)]

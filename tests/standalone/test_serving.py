@@ -155,6 +155,7 @@ def test_an_admin_sets_up_and_manages_accounts_in_a_browser(serve, page):
         page.goto(re.search(r"\S+/setup/\w+", server.output())[0])
         submit("Create admin", email="ana@example.com", password="ana's password", confirm="ana's password")
         page.get_by_role("link", name="Admins").click()
+        page.get_by_label("owner").check()  # or the first admin could not be removed
         submit("Add admin", email="bo@example.com", password="bo's password", confirm="bo's password")
         expect(page.locator(".notice:visible")).to_contain_text("bo@example.com is now an admin")
         page.get_by_role("link", name="Remove ana@example.com").click()
