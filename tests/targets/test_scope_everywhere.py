@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from importer import Lookup, Resource
 from importer.review.export import Listing
+from tests.support.feeds import command
 from tests.support.real_tables import BY_TENANT, EAST, create, kept, mount, reasons, reflected, taken_back
 
 NO_PRIMARY_KEY = (
@@ -86,12 +87,10 @@ def test_a_filter_on_the_foreign_key_holds_for_its_lookup(host):
         (lambda c: {"region": "east"}, None, False),
     ],
 )
-def test_a_fixed_filter_that_cannot_be_inherited_is_warned_of_at_start(
-    sqlite_host, caplog, scope, own, warns
-):
+def test_a_fixed_filter_that_cannot_be_inherited_is_warned_of_by_check(sqlite_host, scope, own, warns):
     tables = [SHELVED[0], SHELVED[1].replace("tenant", "region"), SHELVED[2]]
     mount(sqlite_host, *tables, fields=["sku", Lookup("shelf", by="name", scope=own)], filter=scope)
-    assert ("Give the lookup a scope of its own" in caplog.text) == warns
+    assert ("Give the lookup a scope of its own" in command(sqlite_host, "check").output) == warns
     sqlite_host.sql("INSERT INTO items (id, region, sku) VALUES (6, 'east', 'A')")
     assert sqlite_host.run("sku,shelf\nA,Secret\n", mode="update", actor=EAST).updated == 1
 
