@@ -13,6 +13,7 @@ from werkzeug.routing import Rule
 from werkzeug.security import generate_password_hash
 
 from importer.db import migrate
+from importer.db.column_types import encoding_of
 from importer.standalone.admins import accounts
 
 _COMPILED_TEMPLATES = Path(__file__).parent / "__pycache__"
@@ -63,7 +64,12 @@ class _CompiledStatements(LRUCache):
         """Replace the engine's dialect, which starts the key, by what decides how it writes SQL."""
         dialect, *rest = key
         settings = ("server_version_info", "_server_ansiquotes", "_backslash_escapes", "_json_serializer")
-        return type(dialect), *(getattr(dialect, name, None) for name in settings), *rest
+        return (
+            type(dialect),
+            encoding_of(dialect),
+            *(getattr(dialect, name, None) for name in settings),
+            *rest,
+        )
 
 
 def _on_first_use(compile_builder):
