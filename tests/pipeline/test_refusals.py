@@ -107,7 +107,8 @@ def test_a_table_that_is_gone_fails_the_upload_and_blames_no_row(host):
 
     host.mount(Resource("notes", table=table, fields=["name"]), around_step=drop_it_once_importing)
     upload = host.run(FILE)
-    assert (upload.status, upload.failed, "note" in upload.message) == ("failed", 0, False)
+    assert (upload.status, upload.failed) == ("failed", 0)
+    assert upload.message == "The database has no table 'note', so create that first."
 
 
 def test_an_atomic_handler_is_not_called_past_its_first_failure(host):
