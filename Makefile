@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 
-.PHONY: run check test test-lowest lint coverage bench sqlite-only programs catalogues screenshots lock
+.PHONY: run check test test-lowest lint coverage bench programs catalogues screenshots lock
 
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
@@ -55,10 +55,6 @@ coverage: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.run $(ARGS)
-
-# Now and then, to find again the tests that need only SQLite. tests/support/sqlite_only.py explains.
-sqlite-only: .venv/.dev
-	$(BIN)/pytest -q --write-sqlite-only
 
 # After a sentence is added or reworded. ARGS=pt also starts a catalogue for that language.
 catalogues: .venv/.runtime

@@ -16,7 +16,6 @@ pytest_plugins = [
     "tests.support.real_tables",
     "tests.support.receivers",
     "tests.support.shortcuts",
-    "tests.support.sqlite_only",
 ]
 
 # A test that uses one of these starts processes or a browser.
