@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from importer.logs import log
 from tests.support.mysql import mysql_server
 from tests.support.services import MissingProgram, PgBouncer, Postgres, Redis, memory_folder
 
@@ -68,6 +69,14 @@ def _no_outside_settings():
             if name.startswith("IMPORTER_") or name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "PORT"):
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _own_log_level():
+    """Keep a command that sets the log's level from setting it for later tests."""
+    level = log.level
+    yield
+    log.setLevel(level)
 
 
 @pytest.fixture(scope="session")

@@ -319,7 +319,7 @@ def test_uploads_that_waited_with_a_draft_profile_or_for_a_feed_are_imported(old
     assert old.sql(query) == [("D1", "Di", None), ("F1", "Fay", None)]
 
 
-@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+@pytest.mark.parametrize("old", dumps("0.2.0", before="0.3.0"), indirect=True)
 def test_a_draft_profile_is_no_longer_applied_unasked(old):
     upload_id = old.upload("payees", "Nummer,Empfänger,method\nD2,Di,cash\n")
     assert old.work(upload_id)[0] == "mapping"
