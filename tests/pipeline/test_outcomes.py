@@ -135,7 +135,8 @@ NO_STOCK = "NEW.stock = 0"
 ALL_BAD = "sku,stock\n" + "".join(f"S{n},0\n" for n in range(64))
 
 
-def test_rows_that_all_fail_take_about_one_insert_each(host):
+def test_rows_that_all_fail_take_about_one_insert_each(host, monkeypatch):
+    monkeypatch.setattr("importer.pipeline.apply.ISOLATING_SECONDS", 3600)  # however slow the machine is
     inserts = []
     refuse_at_import(mount(host, ITEMS), NO_STOCK)
     sa.event.listen(host.db.engine, "before_cursor_execute", lambda *given: inserts.append(given[2]))
