@@ -37,6 +37,7 @@ _FIRST_RECORD = -(2**40)  # a row's id is its number, and records come before al
 
 _TABLES = """
     PRAGMA journal_mode = OFF;
+    PRAGMA cache_size = -48000;
     CREATE TABLE names (id INTEGER PRIMARY KEY, form, reference, is_new);
     CREATE TABLE forms (id INTEGER PRIMARY KEY, form, first, uses, is_new);
     CREATE TABLE entries (range, packed);
