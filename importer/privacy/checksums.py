@@ -23,6 +23,7 @@ from importer.db.backends.stored_values import Stored, plain
 from importer.db.documents import UnreadableDocument
 from importer.errors import SetupError
 from importer.i18n.messages import Message
+from importer.privacy.keys import derive_keys
 from importer.privacy.sensitive import sensitive_fields, sensitive_id_positions
 from importer.services import Services
 from importer.targets.codecs import Codec
@@ -50,12 +51,8 @@ class Checksums:
     """
 
     def __init__(self, services: Services) -> None:
-        secrets = [
-            text.encode() if isinstance(text, str) else text for text in services.secret_keys() if text
-        ]
-        if not secrets:
+        if not (keys := derive_keys(services.secret_keys, b"importer undo")):
             raise SetupError(_NO_KEY)
-        keys = [hashlib.blake2b(secret, person=b"importer undo").digest() for secret in secrets]
         self._keys = {hashlib.blake2b(key, digest_size=3).hexdigest(): key for key in keys}
         self.key_names = list(self._keys)
 

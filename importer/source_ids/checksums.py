@@ -1,13 +1,13 @@
 """Tell a linked record from another that was given its id after it was deleted.
 
 SQLite does that to the highest id of a table without AUTOINCREMENT, and any database does it once a table is
-emptied and its ids restart. So a link keeps checksums of its record: the first of the columns that name it,
-and one for each of a few other columns.
+emptied and its ids restart. So a link keeps checksums of its record: one of its name, and then one
+for each of a few other columns.
 """
 
 import hashlib
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from sqlalchemy import Column
@@ -22,12 +22,11 @@ MOST_OTHER_COLUMNS = 5
 _WIDTH = 8
 _BLANK = "." * _WIDTH
 
-SecretKeys = Callable[[], Sequence[str | bytes | None]]  # gives the app's key, and then its earlier ones
 Likeness = Literal["same_name", "some", "none"]
 
 
 def choose_columns(scoped: Scoped, facts: Sequence[ColumnFacts]) -> tuple[list[str], list[str]]:
-    """Choose the columns that name the table's records, and some others. With no name, all stand for it."""
+    """Choose the columns that name a table's records, and some others. With no name column, all name them."""
     shape = scoped.shape
     table = shape.primary_key[0].table
     constant: list[Column[Any]] = [*shape.primary_key, *scoped.scope.stamps, *auto_updated_columns(shape)]
@@ -38,12 +37,6 @@ def choose_columns(scoped: Scoped, facts: Sequence[ColumnFacts]) -> tuple[list[s
     others = [name for name in names if name not in naming]
     sensitive = {column.name for column in table.c if is_sensitive(column)}
     return naming or others, [name for name in others if name not in sensitive][:MOST_OTHER_COLUMNS]
-
-
-def derive_keys(secret_keys: Sequence[str | bytes | None]) -> list[bytes]:
-    """Derive, from each of the app's secret keys, a key for the checksums of sensitive names."""
-    secrets = [text.encode() if isinstance(text, str) else text for text in secret_keys if text]
-    return [hashlib.blake2b(secret, person=b"importer links").digest() for secret in secrets]
 
 
 def checksums_of(naming: Sequence[str | None], others: Sequence[str | None], key: bytes | None) -> str:

@@ -11,11 +11,12 @@ import orjson
 import sqlalchemy as sa
 
 from importer.db.backends.facts import ColumnFacts
+from importer.privacy.keys import SecretKeys, derive_keys
 from importer.resources.context import Context
 from importer.resources.scope import Scope
 from importer.resources.table_shape import is_sensitive
 from importer.source_ids import queries
-from importer.source_ids.checksums import SecretKeys, checksums_of, choose_columns, derive_keys, likeness
+from importer.source_ids.checksums import checksums_of, choose_columns, likeness
 from importer.source_ids.queries import Link, Source, SourceName
 from importer.targets.codecs import Codec, codec_for
 from importer.targets.scoped import Identity, Reader, Scoped
@@ -126,7 +127,7 @@ class SourceLinks:
         Only a sensitive name has a key. It had none if it was linked before it was marked.
         """
         if any(is_sensitive(column) for column in self._table.c if column.name in source.naming_columns):
-            return [*derive_keys(self._secret_keys()), None]
+            return [*derive_keys(self._secret_keys, b"importer links"), None]
         return [None]
 
     def find(self, source_ids: Collection[str]) -> Found:

@@ -8,8 +8,8 @@ from importer.db.tables import LONGEST_SOURCE_ID
 from importer.lookups.foreign_keys import naming_columns
 from importer.lookups.related import Name, RelatedRecords, Unresolved, as_list
 from importer.lookups.relations import Relation
+from importer.privacy.keys import SecretKeys
 from importer.resources.context import Context
-from importer.source_ids.checksums import SecretKeys
 from importer.source_ids.links import SourceLinks
 from importer.targets.scoped import Identity, Reader
 from importer.targets.soft_deletes import hidden_among

@@ -17,8 +17,8 @@ from importer.db.backends.stored_values import plain
 from importer.lookups.foreign_keys import naming_columns
 from importer.lookups.related import RelatedRecords
 from importer.lookups.relations import Relation
+from importer.privacy.keys import SecretKeys
 from importer.resources.context import Context
-from importer.source_ids.checksums import SecretKeys
 from importer.source_ids.lookups import related_records
 from importer.targets.scoped import Scoped
 from importer.targets.target import Target
