@@ -82,9 +82,8 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
     upload = upload_queries.find(services.connection, upload_id)
     if upload is None or upload.resource not in services.resources:
         return False
-    if (
-        upload.bundle_id and not upload.working and _work_on_rows(services, upload, caller)
-    ):  # its hooks may be due
+    # A part that has ended may still have `after_commit` or `after_undo` to run.
+    if upload.bundle_id and not upload.working and _work_on_rows(services, upload, caller):
         return True
     if upload.is_bundle or upload.bundle_id:
         return _work_on_bundle(services, upload.whole_id, caller)
