@@ -14,6 +14,7 @@ from importer.privacy.checksums import checksum_in
 from importer.privacy.masks import MASK, Secrets
 from importer.privacy.options import masked_mapping
 from importer.privacy.sensitive import SensitiveParts, sensitive_fields, sensitive_id_positions
+from importer.resources import permissions
 from importer.resources.binding import Binding
 from importer.services import Services
 from importer.uploads.upload import Upload
@@ -62,6 +63,12 @@ def check_may_edit(services: Services, upload: Upload, column: int) -> None:
     """Refuse to change a cell that the viewer may not see."""
     if (parts := hidden_cells(services, upload)) and parts.covers(column):
         raise Forbidden(Message("This column is hidden from you, so you cannot edit its cells."))
+
+
+def check_may_read_again(services: Services, upload: Upload) -> None:
+    """Refuse to read a file in another way for a viewer whom that could show its hidden cells."""
+    if hidden_cells(services, upload):
+        raise Forbidden(permissions.refusal("reveal", services.resources[upload.resource].label))
 
 
 def shown_upload(services: Services, upload: Upload) -> Upload:

@@ -17,6 +17,7 @@ from importer.mapping.opening import must_parse_again, pin_named_profile
 from importer.mapping.option_parsing import check_upload_options
 from importer.mapping.options import UploadOptions
 from importer.privacy.scrub import scrub_briefly
+from importer.privacy.viewing import check_may_read_again
 from importer.profiles.actions import remember_accepted
 from importer.resources import permissions
 from importer.resources.context import Actor
@@ -127,6 +128,7 @@ def choose_reading(
 
     Only a change of layout parses the file again, and that loses the edits.
     """
+    check_may_read_again(services, upload)
     if not upload.is_bundle:  # each part checks its own
         check_upload_options(services.binding_for_upload(upload), reading)
     reading = within_permission(services, upload, reading)
