@@ -98,6 +98,7 @@ def open_archive(
             choice.sheets = _sheet_choices(names, name, choice.sheets)
             # The other members are not opened, and count as filled.
             choice.filled_sheets = _sheet_choices(names, name, choice.filled_sheets)
+            choice.hidden_sheets = [f"{name}/{hidden}" for hidden in choice.hidden_sheets]
             choice.notices += PART_WORDING.notices(name, [other for other in names if other != name], options)
             choice.ask(doubt, "sheet")
             yield choice

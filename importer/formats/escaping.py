@@ -11,9 +11,10 @@ from importer.formats.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell,
 
 # A spreadsheet runs a cell that starts with one of these as a formula, so our CSV files put a ' before it.
 ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+SOURCE_COLUMN = "import_source"  # of an export whose source ids are those of a named system
 
 _ESCAPES = tuple("'" + start for start in ESCAPED_STARTS)
-_ADDED_COLUMNS = {"import_row", "import_status", "import_problems", "import_record_id"}
+_ADDED_COLUMNS = {"import_row", "import_status", "import_problems", "import_record_id", SOURCE_COLUMN}
 _ERROR_TEXTS = {
     *("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA", "#SPILL!"),
     *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!"),
@@ -40,6 +41,7 @@ class OwnFileRestorer:
 
     def __init__(self, headers: Sequence[str], escaped: bool) -> None:
         self._added = [index for index, name in enumerate(headers) if name in _ADDED_COLUMNS][::-1]
+        self._source_index = headers.index(SOURCE_COLUMN) if SOURCE_COLUMN in headers else None
         self._escaped = escaped
         self._errors = _ERROR_TEXTS if written_by_us(headers) == "report" else set()
 
@@ -59,6 +61,14 @@ class OwnFileRestorer:
         while ends_in_added_column and cells and not text_of(cells[-1]).strip():
             cells.pop()
         return cells
+
+    def source_named_in(self, rows: Iterable[Row]) -> str | None:
+        """Return the first name in the source column of these rows, which must not be restored yet."""
+        if (index := self._source_index) is None:
+            return None
+        names = (text_of(cells[index]).strip() for _, cells in rows if index < len(cells))
+        name = next(filter(None, names), "")
+        return (name[1:] if self._escaped and name.startswith(_ESCAPES) else name) or None
 
     def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
         return (row for row in rows if any(self.cells(row[1])))

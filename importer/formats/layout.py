@@ -86,6 +86,7 @@ class Layout:
     # The visible sheets that have rows below a header, whichever was read. None in an upload from
     # release 0.1 or 0.2: only reading its file again could tell.
     filled_sheets: list[str] | None = None
+    hidden_sheets: list[str] = field(default_factory=list)  # of a bundle's file; `sheets` has them too
     header_row: int
     delimiter: str | None = None
     encoding: str | None = None
@@ -94,6 +95,7 @@ class Layout:
     doubt: str | None = None  # a question that must be answered before the file is imported
     doubt_option: str | None = None  # the attribute of `Options` that answers it
     written_by_us: str | None = None  # "report" or "export", if Importer wrote the file
+    source: str | None = None  # the system whose source ids an export has, if that has a name
     # "gzip" or "zip", where the file came in one, and which member of the zip it is.
     container: str | None = None
     member: str | None = None

@@ -81,6 +81,7 @@ class Choice:
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)  # those that a person may choose from
     filled_sheets: list[str] = field(default_factory=list)  # the visible ones that have data
+    hidden_sheets: list[str] = field(default_factory=list)
     delimiter: str | None = None
     encoding: str | None = None
     notices: list[str] = field(default_factory=list)  # shown to the admin; they need no answer
@@ -191,6 +192,7 @@ def choose_sheet(book: Book, options: Options, score: Score, wording: SheetWordi
         for name in visible
         if (name in samples and samples[name].has_data) or (name not in names and _has_data(book, name))
     ]
+    choice.hidden_sheets = [name for name, is_visible in book.sheets.items() if not is_visible]
     choice.ask(doubt, "sheet")
     return choice
 

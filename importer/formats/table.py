@@ -92,7 +92,7 @@ def _build_table(choice: Choice, options: Options, limits: Limits, score: Score)
     notices = [*choice.notices, *_header_notices(sample)]
     if isinstance(source, StreamedSheet) and options.hidden_rows == "skip":
         notices.append(Message("Rows that are hidden or filtered out in the file are left out."))
-    own_file_kind = written_by_us(headers)
+    own_file_kind, source_name = written_by_us(headers), None
     # In a sheet, no stray separator can shift cells. But an error report may hold a row that was shifted.
     room = sample.room or (len(headers) if own_file_kind or choice.keyed else SHEET_COLUMNS)
     if isinstance(source, TextSource):
@@ -102,6 +102,7 @@ def _build_table(choice: Choice, options: Options, limits: Limits, score: Score)
         rows = (row for row in rows if stripped_texts(row[1]) != [_CODE_FENCE])
     if own_file_kind:
         restorer = OwnFileRestorer(headers, escaped=choice.format == "text")
+        source_name = restorer.source_named_in(below)
         restored = stripped_texts(restorer.cells(header_cells))
         room -= len(headers) - len(restored)
         headers, heading, rows = restored, [restored], restorer.rows(rows)
@@ -125,6 +126,7 @@ def _build_table(choice: Choice, options: Options, limits: Limits, score: Score)
         doubt=doubt,
         doubt_option=doubt_option,
         written_by_us=own_file_kind,
+        source=source_name,
         container=choice.container,
         member=choice.member,
         headerless=sample.headerless,

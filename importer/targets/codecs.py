@@ -2,12 +2,13 @@
 
 import base64
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import orjson
 import sqlalchemy as sa
 
 from importer.db.backends.stored_values import Stored
@@ -58,6 +59,18 @@ class Codec(NamedTuple):
             return self.loader(dumped) if self.loader and dumped is not None else dumped
         except (ValueError, LookupError):  # the database wrote this JSON, or an enum has lost a member since
             return Stored(dumped)
+
+
+def dump_tuples(codecs: Sequence[Codec], tuples: Iterable[tuple[Any, ...]]) -> list[str]:
+    """Write each tuple, such as a record's primary key, as JSON. There is a codec for each position."""
+    dumped = zip(*map(Codec.dump_all, codecs, zip(*tuples, strict=True)), strict=True)
+    return [orjson.dumps(values, str).decode() for values in dumped]
+
+
+def load_tuples(codecs: Sequence[Codec], texts: Iterable[str]) -> list[tuple[Any, ...]]:
+    """Read the results of `dump_tuples`."""
+    columns = zip(*orjson.loads(f"[{','.join(texts)}]"), strict=True)
+    return list(zip(*map(Codec.load_all, codecs, columns), strict=True))
 
 
 def codec_for(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Codec:

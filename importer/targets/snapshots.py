@@ -5,11 +5,10 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
-import orjson
 from sqlalchemy import Column, Date
 
 from importer.db.backends.lists import Columns, unpacked
-from importer.targets.codecs import Codec, codec_for, list_codec
+from importer.targets.codecs import Codec, codec_for, dump_tuples, list_codec, load_tuples
 from importer.targets.records import Record, Records
 from importer.targets.scoped import Identity
 from importer.targets.unmapped_columns import UnmappedColumns, checksum_of
@@ -97,13 +96,11 @@ class Snapshots:
 
     def dump_identities(self, identities: Iterable[Identity]) -> list[str]:
         """Write each identity as JSON."""
-        dumped = zip(*map(Codec.dump_all, self._identity_codecs, zip(*identities, strict=True)), strict=True)
-        return [orjson.dumps(identity, str).decode() for identity in dumped]
+        return dump_tuples(self._identity_codecs, identities)
 
     def load_identities(self, texts: Iterable[str]) -> list[Identity]:
         """Read the results of `dump_identities`."""
-        columns = zip(*orjson.loads(f"[{','.join(texts)}]"), strict=True)
-        return list(zip(*map(Codec.load_all, self._identity_codecs, columns), strict=True))
+        return load_tuples(self._identity_codecs, texts)
 
     def dump(self, record: Record, fields: Sequence[str], *, repeatably: bool = False) -> Snapshot:
         """Take a record's snapshot. Taken `repeatably`, it is for a checksum, and cannot be loaded."""
