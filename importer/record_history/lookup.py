@@ -144,16 +144,16 @@ class _Walk:
 
     def entries(self) -> Iterator[Entry]:
         for write in writes_to(self._services, self._target, self._identity):
-            written = {name: self._unsealed(name, value) for name, value in write.values.items()}
+            values = {name: self._unsealed(name, value) for name, value in write.written.values.items()}
             is_gone = write.outcome == ("created" if write.undone else DELETED) or write.has_vanished
-            if is_gone or not self._is_same_record(write, written):
+            if is_gone or not self._is_same_record(write, values):
                 return
             yield Entry(
-                write.upload, write.row, write.outcome, write.at, write.undone, self._changes(write, written)
+                write.upload, write.row, write.outcome, write.at, write.undone, self._changes(write, values)
             )
             if write.outcome == "created":
                 return
-            self._values |= write.before
+            self._values |= write.written.before
 
     def _unsealed(self, name: str, value: Any) -> Any:
         """Return the record's own value in place of a checksum that it still has."""
@@ -163,25 +163,21 @@ class _Walk:
                 return self._values[name] if Checksums(self._services).matches(checksum, text) else value
         return value
 
-    def _is_same_record(self, write: Write, written: dict[str, Any]) -> bool:
+    def _is_same_record(self, write: Write, values: dict[str, Any]) -> bool:
         """Compare the key. Without one, compare all that was written, if the table may reuse an id."""
-        names = write.key or (
-            list(written) if self._target.backend.reuses_ids(self._target.shape.table) else []
+        names = write.written.key or (
+            list(values) if self._target.backend.reuses_ids(self._target.shape.table) else []
         )
-        return all(same_stored_value(self._values[name], written[name]) for name in names)
+        return all(same_stored_value(self._values[name], values[name]) for name in names)
 
-    def _changes(self, write: Write, written: dict[str, Any]) -> dict[str, tuple[str, str]]:
+    def _changes(self, write: Write, values: dict[str, Any]) -> dict[str, tuple[str, str]]:
+        def text(name: str, value: Any) -> str:
+            return self.text(name, value, name in write.written.sensitive)
+
         if write.outcome == "created":
-            pairs = {name: (None, new) for name, new in written.items() if new is not None}
-        else:
-            pairs = {name: (old, written.get(name)) for name, old in write.before.items()}
-        return {
-            name: (
-                "" if write.outcome == "created" else self.text(name, old, name in write.sensitive),
-                self.text(name, new, name in write.sensitive),
-            )
-            for name, (old, new) in pairs.items()
-        }
+            return {name: ("", text(name, new)) for name, new in values.items() if new is not None}
+        before = write.written.before
+        return {name: (text(name, old), text(name, values.get(name))) for name, old in before.items()}
 
     def text(self, name: str, value: Any, is_sensitive: bool = False) -> str:
         """Write a field's value as a cell would hold it, or as a mask."""

@@ -4,7 +4,9 @@ Several resources may write one table, and an order is written by the resource o
 restated in the fields of the resource that was asked about, column by column.
 """
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -32,8 +34,17 @@ from importer.uploads.upload import Upload
 DELETED = "deleted"
 
 
+class Written(NamedTuple):
+    """What a write stored, named by the fields of the resource that was asked about."""
+
+    values: dict[str, Any]  # as the write left them
+    before: dict[str, Any]  # of the fields that an update changed
+    key: list[str]  # those of `values` by which the record can be recognised
+    sensitive: set[str]  # to the resource that wrote them
+
+
 class Write(NamedTuple):
-    """One write to a record. Its values are named by the fields of the resource that was asked about."""
+    """One write to a record."""
 
     upload: Upload
     row: int | None
@@ -41,10 +52,7 @@ class Write(NamedTuple):
     at: datetime
     undone: bool
     has_vanished: bool  # undo found that the record no longer existed
-    values: dict[str, Any]  # as the write left them
-    before: dict[str, Any]  # of the fields that an update changed
-    key: list[str]  # those of `values` by which the record can be recognised
-    sensitive: set[str]  # to the resource that wrote them
+    written: Written
 
 
 def writes_to(services: Services, target: Target, identity: Identity) -> list[Write]:
@@ -52,6 +60,19 @@ def writes_to(services: Services, target: Target, identity: Identity) -> list[Wr
     search = _Search(services, target, identity)
     writes = [*search.in_undo_logs(), *search.in_lists_of_missing()]
     return sorted(writes, key=lambda write: (write.at, write.upload.id), reverse=True)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Collect no garbage during the block. If another thread has paused that already, it also resumes it."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _place(column: Column[Any]) -> tuple[str, str]:
@@ -116,32 +137,36 @@ class _Search:
     def in_undo_logs(self) -> Iterator[Write]:
         connection = self._services.connection
         for undo_log_id, upload_id, at in list(index.candidates(connection, self._forms, *self._of_uploads)):
-            upload, undo_log = self._load_upload(upload_id), undo_logs.read(connection, undo_log_id)
-            binding, at = (
-                self._binding_of(upload),
-                at or upload.accepted_at or upload.created_at,
-            )
+            upload = self._load_upload(upload_id)
+            binding, at = self._binding_of(upload), at or upload.accepted_at or upload.created_at
+            undo_log = self._read_own_entries(undo_log_id)
             if self._has_same_ids(binding):
                 yield from self._in_log(upload, at, binding, undo_log)
             if binding.parent and undo_log.parents and self._has_same_ids(binding.parent.binding):
                 yield from self._in_log(upload, at, binding.parent.binding, undo_log.parents)
 
-    def _in_log(self, upload: Upload, at: datetime, binding: Binding, undo_log: UndoLog) -> Iterator[Write]:
+    def _read_own_entries(self, undo_log_id: int) -> UndoLog:
+        """Read a log, and keep only the entries that have the identity.
+
+        A log has thousands of lists, which set off garbage collections that take several times as long as the
+        reading. They form no cycles, and are freed before the collector runs again.
+        """
         width = len(self._target.records.identity)
+        with _collector_paused():
+            undo_log = undo_logs.read(self._services.connection, undo_log_id)
+            for log in filter(None, (undo_log, undo_log.parents)):
+                log.created = [entry for entry in log.created if entry[1][:width] in self._forms]
+                log.updated = [entry for entry in log.updated if entry[1][:width] in self._forms]
+        return undo_log
+
+    def _in_log(self, upload: Upload, at: datetime, binding: Binding, undo_log: UndoLog) -> Iterator[Write]:
         for outcome, entries in (("created", undo_log.created), ("updated", undo_log.updated)):
-            for number, snapshot, *before in [entry for entry in entries if entry[1][:width] in self._forms]:
+            for number, snapshot, *before in entries:
                 update = LoggedUpdate(undo_log.fields, snapshot, dict(*before), False)
                 undone = upload.status == "undone" and not self._was_kept(upload, undo_log, number)
                 has_vanished = number in undo_log.vanished
-                yield Write(
-                    upload,
-                    upload.file_row(number),
-                    outcome,
-                    at,
-                    undone,
-                    has_vanished,
-                    *self._restated(binding, update),
-                )
+                written = self._restated(binding, update)
+                yield Write(upload, upload.file_row(number), outcome, at, undone, has_vanished, written)
 
     def _was_kept(self, upload: Upload, undo_log: UndoLog, number: int) -> bool:
         if undo_log.kept is not None:  # a log of parents
@@ -156,22 +181,18 @@ class _Search:
             missing.c.identity.in_({sync_queries.identity_text(form) for form in self._forms}),
         )
         for upload_id, number in connection.execute(query).all() if syncs else ():
-            upload, (record,) = (
-                self._load_upload(upload_id),
-                sync_queries.numbered(connection, upload_id, [number]),
-            )
+            upload = self._load_upload(upload_id)
+            (record,) = sync_queries.numbered(connection, upload_id, [number])
             binding, at = self._binding_of(upload), upload.accepted_at or upload.created_at
             if record.written and self._has_same_ids(binding):
                 undone = record.outcome == sync_queries.REINSTATED
                 restated = self._restated(binding, record.written)
                 row = record.removed_by and upload.file_row(record.removed_by)
                 outcome = DELETED if upload.deletes else sync_queries.RETIRED
-                yield Write(upload, row, outcome, at, undone, False, *restated)
+                yield Write(upload, row, outcome, at, undone, False, restated)
 
-    def _restated(
-        self, binding: Binding, update: LoggedUpdate
-    ) -> tuple[dict[str, Any], dict[str, Any], list[str], set[str]]:
-        """Return the last four attributes of a `Write`, from what another binding logged."""
+    def _restated(self, binding: Binding, update: LoggedUpdate) -> Written:
+        """Restate what another binding logged in the fields of the target's own binding."""
         own, snapshots = self._target.binding, self._target.snapshots
         by_place = {_place(own.columns[name]): name for name in own.stored_fields if name in own.columns}
         names = {
@@ -188,7 +209,7 @@ class _Search:
             if name in names
         }
         keys = ([name for name in key if name in values] for key in (own.key, map(names.get, binding.key)))
-        return (
+        return Written(
             values,
             before,
             next(filter(None, keys), []),
