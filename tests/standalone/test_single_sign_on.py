@@ -10,9 +10,10 @@ from joserfc import jwt
 from joserfc.jwk import OctKey, RSAKey
 
 from importer import SetupError
-from importer.standalone.admins import accounts, sign_in
+from importer.standalone.admins import accounts, identities, sign_in, sign_ons
 from importer.standalone.admins.accounts import add_admin, all_admins, find_admin
 from importer.standalone.admins.sign_in import issue_token
+from importer.standalone.database import db
 from tests.support.processes import free_port
 from tests.support.provider import callback_for, encoded, running_provider
 
@@ -148,6 +149,36 @@ def test_a_role_admits_and_its_loss_ends_sessions_and_tokens(sso_app, provider, 
     assert (bo.is_signed_in(), works(app, token)) == (False, False)
 
 
+def test_tokens_work_only_for_some_days_after_a_sign_on(sso_app, provider, arrive, monkeypatch):
+    app, start = sso_app(), accounts.now()
+
+    def go_to_day(day):
+        monkeypatch.setattr(sign_ons, "now", lambda: start + timedelta(days=day))
+
+    assert "do not sign in for 30 days" in arrive(app, "ana").get("/account").text
+    with app.app_context():
+        add_admin("script@example.com", None)
+    token, scripts_token = token_of(app, "ana@example.com"), token_of(app, "script@example.com")
+    go_to_day(29)
+    assert works(app, token)
+    go_to_day(31)
+    assert not works(app, token)
+    assert works(app, scripts_token)
+    assert works(sso_app(TOKEN_DAYS="90"), token)
+    with app.app_context():
+        identities.unlink(find_admin("ana@example.com"))
+    assert not works(app, token)
+    arrive(app, "ana")
+    assert works(app, token)
+
+    with app.app_context():  # release 0.3 noted no sign-on, so the days count from the upgrade
+        db.session.execute(accounts.tokens.delete().filter_by(kind="sign_on"))
+        db.session.commit()
+    for day, is_working in ((100, True), (129, True), (131, False)):
+        go_to_day(day)
+        assert works(app, token) == is_working, day
+
+
 def test_claims_that_the_id_token_lacks_come_from_userinfo_of_the_same_subject(sso_app, provider, arrive):
     app = sso_app(ROLES_CLAIM="https://example.com/roles")
     provider.knows("ana", "ana@example.com", **{"https://example.com/roles": ["manager"]})
@@ -261,6 +292,7 @@ def test_passwords_are_off_and_the_command_line_still_adds_an_owner(
         ({"ISSUER": ""}, "also needs IMPORTER_OIDC_ISSUER"),
         ({"ISSUER": "http://provider.invalid"}, "https address"),
         ({"ADMIT": "staff"}, "set IMPORTER_OIDC_ROLES_CLAIM"),
+        ({"TOKEN_DAYS": "0"}, "TOKEN_DAYS must be a whole number"),
         ({"ROLE_CLAIM": "roles"}, "no setting IMPORTER_OIDC_ROLE_CLAIM"),
     ],
 )

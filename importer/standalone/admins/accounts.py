@@ -219,7 +219,8 @@ def set_password(admin: Admin, password: str) -> None:
 
 def end_sessions(admin: Admin) -> None:
     """Sign an admin out of every browser. The caller commits."""
-    db.session.execute(tokens.delete().where(tokens.c.admin_id == admin.id, tokens.c.kind != "api"))
+    is_session = tokens.c.kind.in_(("session", "sso"))
+    db.session.execute(tokens.delete().where(tokens.c.admin_id == admin.id, is_session))
 
 
 def check_password(email: str, password: str) -> Admin | None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from importer import Refused
 from importer.i18n.messages import Message
-from importer.standalone.admins import accounts
+from importer.standalone.admins import accounts, sign_ons
 from importer.standalone.admins.accounts import Admin, admins, tokens
 from importer.standalone.admins.provider_settings import ProviderSettings
 from importer.standalone.database import db
@@ -61,6 +61,8 @@ def admit(person: Person, settings: ProviderSettings) -> Admin:
     admin = accounts.admin_where(admins.c.identity == person.identity)
     if admin and not admin.may_enter:  # the provider has taken away the role that let them in
         db.session.execute(tokens.delete().where(tokens.c.admin_id == admin.id))
+    elif admin:
+        sign_ons.record(admin)
     db.session.commit()
     if admin is None or not admin.may_enter:
         raise Refused(_why_refused(person, is_email_taken=admin is None and with_email is not None))

@@ -11,7 +11,8 @@ from importer import SetupError
 
 _PREFIX = "IMPORTER_OIDC_"
 _REQUIRED = ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")
-_OPTIONAL = ("ROLES_CLAIM", "ADMIT", "SCOPES")
+_OPTIONAL = ("ROLES_CLAIM", "ADMIT", "SCOPES", "TOKEN_DAYS")
+_DEFAULT_TOKEN_DAYS, _MOST_TOKEN_DAYS = 30, 36_500
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 
 
@@ -25,6 +26,7 @@ class ProviderSettings:
     roles_claim: str | None
     admitted_roles: frozenset[str]
     scopes: tuple[str, ...]
+    token_days: int  # for how long after a sign-on the person's API tokens work
 
 
 def provider_settings() -> ProviderSettings | None:
@@ -51,6 +53,9 @@ def read_provider_settings(config: Mapping[str, Any]) -> ProviderSettings | None
         raise SetupError(
             f"{_PREFIX}ADMIT names roles, so set {_PREFIX}ROLES_CLAIM to the claim that has them."
         )
+    days = given.get("TOKEN_DAYS", str(_DEFAULT_TOKEN_DAYS))
+    if not (days.isdecimal() and 1 <= int(days) <= _MOST_TOKEN_DAYS):
+        raise SetupError(f"{_PREFIX}TOKEN_DAYS must be a whole number from 1 to {_MOST_TOKEN_DAYS}.")
     more_scopes = given.get("SCOPES", "").replace(",", " ").split()
     return ProviderSettings(
         given["ISSUER"],
@@ -59,6 +64,7 @@ def read_provider_settings(config: Mapping[str, Any]) -> ProviderSettings | None
         given.get("ROLES_CLAIM"),
         frozenset(filter(None, map(str.strip, given.get("ADMIT", "").split(",")))),
         tuple(dict.fromkeys(["openid", "email", "profile", *more_scopes])),
+        int(days),
     )
 
 

@@ -11,6 +11,8 @@ from flask import request, session, url_for
 
 from importer import Actor, Refused
 from importer.i18n.messages import Message
+from importer.logs import log
+from importer.standalone.admins import sign_ons
 from importer.standalone.admins.accounts import (
     SELECT_ADMINS,
     Admin,
@@ -144,11 +146,18 @@ def issue_token(admin: Admin, kind: TokenKind, name: str = "") -> str:
 
 def token_holder(token: str, kind: TokenKind) -> Admin | None:
     """Return the admin whom a token stands for, unless it is unknown or expired, or they may not enter."""
-    query = SELECT_ADMINS.join_from(admins, tokens).where(
-        tokens.c.digest == _digest(token), tokens.c.kind == kind, ~_expired()
+    query = (
+        SELECT_ADMINS.add_columns(tokens.c.created_at.label("issued_at"))
+        .join_from(admins, tokens)
+        .where(tokens.c.digest == _digest(token), tokens.c.kind == kind, ~_expired())
     )
     row = db.session.execute(query).first()
-    return admin if row and (admin := Admin.from_row(row)).may_enter else None
+    if row is None or not (admin := Admin.from_row(row)).may_enter:
+        return None
+    if kind == "api" and sign_ons.is_suspended(admin, row.issued_at):
+        log.warning("An API token was refused, because admin %d has not signed on for too long.", admin.id)
+        return None
+    return admin
 
 
 def api_tokens(admin: Admin) -> Sequence[Any]:
