@@ -16,7 +16,7 @@ from importer.parents import queries as parent_queries
 from importer.pipeline.after_commit import AnnounceTask, queue_hook
 from importer.pipeline.savepoints import write_isolating_failures
 from importer.pipeline.write import read_back_updates
-from importer.resources.quoting import quoting
+from importer.resources.quoting import quoting, unnamed_removal_failure
 from importer.sync import queries as sync_queries
 from importer.sync.deletion import Deleter
 from importer.sync.queries import IN_USE, RETIRED, SPARED, MissingRecord
@@ -197,7 +197,7 @@ def _log_retired(
 
 
 def _atomic_failure(ctx: UploadContext, missing: MissingRecord, reason: str) -> str:
-    unnamed = Message("Nothing was imported, because a record could not be removed: {reason}", reason=reason)
+    unnamed = unnamed_removal_failure(reason)
     if not ctx.resource.show_records:
         return unnamed
     named = Message(

@@ -10,14 +10,15 @@ from importer.bundles.declaration import Bundle
 from importer.db import documents
 from importer.db.tables import uploads
 from importer.errors import SetupError
+from importer.fields.problems import Problem
 from importer.lookups.declaration import Lookup
 from importer.privacy.viewing import shown_upload
 from importer.resources.context import Actor
-from importer.resources.quoting import quotes_records, unquoted
+from importer.resources.quoting import unquoted, unquoted_problem
 from importer.resources.registry import with_fields_for
 from importer.services import Services
 from importer.uploads.queries import Condition, tenant_text
-from importer.uploads.upload import Upload
+from importer.uploads.upload import ProblemGroup, Upload
 
 _ACTOR_TEXT = cast(uploads.c.actor, Text)
 
@@ -117,10 +118,10 @@ def as_shown(services: Services, upload: Upload) -> Upload:
     upload = shown_upload(services, upload)
     if services.shows_records(upload.resource):
         return upload
-    groups = [
-        replace(group, message=unquoted(group.message), suggestion="")
-        if quotes_records(group.message)
-        else group
-        for group in upload.tally.groups
-    ]
+    groups = list(map(_unquoted_group, upload.tally.groups))
     return replace(upload, message=unquoted(upload.message), tally=replace(upload.tally, groups=groups))
+
+
+def _unquoted_group(group: ProblemGroup) -> ProblemGroup:
+    problem = unquoted_problem(Problem(group.code, group.message, suggestion=group.suggestion))
+    return replace(group, message=problem.message, suggestion=problem.suggestion)

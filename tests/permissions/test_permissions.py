@@ -8,6 +8,7 @@ import pytest
 
 import importer
 from importer import Actor, Refused, Resource, SetupError
+from importer.i18n.messages import Message
 from importer.resources.permissions import ACTIONS, can
 from importer.testing import import_rows
 from tests.support.commands import run_sql
@@ -139,6 +140,29 @@ def test_the_reason_for_a_failed_import_quotes_no_record_to_someone_without_reco
         page = host.client(CLERK).get(f"/imports{path}").text
         assert "a record could not be removed" in page, path
         assert "Zq" not in page, path
+
+
+def test_what_earlier_releases_stored_quotes_no_record_to_someone_without_records(
+    sqlite_host, staff_on, monkeypatch
+):
+    host = staff_on(sqlite_host, can={"records": ["manager"]}, atomic=True)
+    host.sql("CREATE TRIGGER t BEFORE UPDATE OF active ON people BEGIN SELECT RAISE(ABORT, 'No.'); END")
+    file = "badge,team\nB1,Marketing Z\n"
+    # Release 0.2 marked no message, and 0.1 stored only the English.
+    monkeypatch.setattr("importer.lookups.problems.quoting", lambda message, otherwise: message)
+    failure = "Nothing was imported, because {record} could not be retired: {reason}"
+    monkeypatch.setattr(
+        "importer.sync.retire._atomic_failure", lambda *_: Message(failure, record="Zq-gone", reason="No.")
+    )
+    failed, unmarked = host.run("badge\nB1\n", actor=MANAGER, sync=True), host.stage(file, actor=MANAGER)
+    monkeypatch.setattr("importer.lookups.problems.joined", " ".join)
+    plain = host.stage(file, actor=MANAGER)
+    for upload, kept in ((failed, "could not be removed"), (unmarked, "no team"), (plain, "no team")):
+        page, api = f"/imports/uploads/{upload.id}", f"/imports/api/bulk_uploads/{upload.id}"
+        assert "Zq" in host.client(MANAGER).get(page).text
+        assert kept in host.client(CLERK).get(page).text
+        for path in (page, f"{page}/details", api, f"{api}/rows", f"{api}/errors.csv"):
+            assert "Zq" not in host.client(CLERK).get(path).text, path
 
 
 def test_an_upload_is_seen_only_by_people_who_may_use_all_its_fields(host, staff_on):
