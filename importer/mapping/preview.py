@@ -18,7 +18,7 @@ from importer.mapping.rule_preview import RulePreview
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.convert import blocking_unless_kept
 from importer.pipeline.fill_down import FillDown
-from importer.privacy.viewing import hidden_cells, mask_preview
+from importer.privacy.viewing import check_may_read_again
 from importer.profiles.matching import ProfileMatch
 from importer.resources.binding import Binding
 from importer.services import Services
@@ -155,6 +155,7 @@ def preview(
 
     `for_rules` says that a person is writing a row rule, and needs the values to choose from.
     """
+    check_may_read_again(services, upload)
     binding = services.binding_for_upload(upload)
     check_upload_options(binding, reading)
     reading = _with_staged_profile_and_layout(services, upload, reading)
@@ -194,9 +195,6 @@ def preview(
         ]
     _decide_conventions(services, upload, shown)
     _add_sample_values(binding, upload, shown)
-    mask_preview(services, upload, shown)
-    if hidden_cells(services, upload):
-        shown.rules = None  # it would list the file's values
     return shown
 
 

@@ -1,14 +1,13 @@
 """Put a mask in place of the values that a message quotes.
 
 Importer's own messages keep users' text in their parameters, so those can be masked one by one. A host's
-sentence is plain text, and has to be searched for the values that it may quote.
+sentence is plain text, and `host_messages` withholds it whole.
 """
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
 
-from importer.i18n.messages import HOSTS_TEXT, LOWERED, SPOKEN_DAY, Message
+from importer.i18n.messages import HOSTS_TEXT, LOWERED, SPOKEN_DAY, Message, with_params
 from importer.text import fold, shorten_for_message, tidy
 
 MASK = "••••••"  # the same for every value, so that it does not give away a length
@@ -35,18 +34,8 @@ def with_texts_changed(text: str, change: Change, name: str = "") -> str:
         key: with_texts_changed(value, change, key) if isinstance(value, str) else value
         for key, value in text.params.items()
     }
-    changes = [
-        (old, new) for old, new in zip(text.params.values(), params.values(), strict=True) if new is not old
-    ]
-    if not changes:
-        return text
-    with suppress(LookupError, ValueError):
-        if template := text.english:
-            return Message._of(template.format_map(params), text.id, params, text.source)
-    english = text[:]  # a stored plural, or a sentence that has been reworded since
-    for old, new in changes:
-        english = english.replace(old, new)
-    return Message._of(english, text.id, params)
+    is_same = all(params[key] is value for key, value in text.params.items())
+    return text if is_same else with_params(text, params)
 
 
 def without_values(text: str, harmless: Collection[str] = ()) -> str:

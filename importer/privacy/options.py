@@ -34,8 +34,21 @@ def _without_values(
 
 
 def without_sensitive_values(profile: Profile, binding: Binding) -> Profile:
-    """Return a profile without any value of a sensitive field. The mapper refuses a rule on such a field."""
-    return replace(profile, **_without_values(vars(profile), sensitive_fields(binding), ()))
+    """Return a profile without any value of a sensitive field."""
+    fields = sensitive_fields(binding)
+    return replace(profile, **_without_values(vars(profile), fields, _columns_of(profile, fields)))
+
+
+def masked_profile(profile: Profile, fields: Collection[str]) -> Profile:
+    """Return a profile for display, with a mask for each value of these fields."""
+    cleaned = _without_values(vars(profile), fields, _columns_of(profile, fields))
+    cleaned["fixed"] = dict.fromkeys(profile.fixed, MASK) | cleaned["fixed"]
+    cleaned["translate"] = {name: {MASK: MASK} for name in profile.translate} | cleaned["translate"]
+    return replace(profile, **cleaned)
+
+
+def _columns_of(profile: Profile, fields: Collection[str]) -> list[str]:
+    return [column for column, name in profile.columns.items() if name in fields]
 
 
 def masked_mapping(mapping: ColumnMapping, parts: SensitiveParts) -> ColumnMapping:

@@ -24,6 +24,7 @@ from importer.errors import SetupError
 from importer.logs import log_failure
 from importer.pipeline.stray_lines import MISALIGNED_CODES
 from importer.privacy import documents, queries, staged_rows, undo_data
+from importer.privacy.host_messages import withheld
 from importer.privacy.options import without_sensitive_options
 from importer.privacy.queries import Checkpoint
 from importer.privacy.sensitive import SensitiveParts, sensitive_fields, sensitive_id_positions
@@ -255,24 +256,17 @@ class _Pass:
         return undo_data.seal_missing(self._ctx, after, only_texts=bool(self._needs and self._needs.missing))
 
     def _scrubbed(self, stored: StoredRow) -> StoredRow:
-        """Return a row without its sensitive values. A row that is still needed loses only its messages'."""
+        """Return a row without its sensitive values, unless it is still needed."""
         row, problems, parts = *stored, self._parts
-        is_needed = bool(self._needs and self._needs.row(row))
+        if self._needs and self._needs.row(row):
+            return stored
         if problems or row.error or row.kept_because:
             secrets = secrets_of_row(parts, row)
-            row = staged_rows.with_reasons_changed(row, secrets.hide)
-            masked = [
-                staged_rows.changed_problem(each, lambda problem: parts.problem(problem, secrets))
-                for each in problems
+            row = staged_rows.with_reasons_changed(row, lambda reason: secrets.hide(withheld(reason)))
+            problems = [
+                staged_rows.changed_problem(stored_problem, lambda problem: parts.problem(problem, secrets))
+                for stored_problem in problems
             ]
-            # Retry compares a lookup's name with the value of its warning.
-            problems = (
-                [new._replace(value=old.value) for old, new in zip(problems, masked, strict=True)]
-                if is_needed
-                else masked
-            )
-        if is_needed:
-            return StoredRow(row, problems)
         if any(problem.code in MISALIGNED_CODES for problem in problems):
             row = row._replace(cells=staged_rows.NO_CELLS, edits=None)
             problems = [staged_rows.changed_problem(each, staged_rows.without_any_value) for each in problems]

@@ -11,9 +11,12 @@ from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.mapping.field_cells import cells_for, field_for
 from importer.pipeline.stray_lines import MISALIGNED_CODES
+from importer.privacy import host_messages
+from importer.privacy.host_messages import withheld, withheld_problem
 from importer.privacy.masks import MASK, Secrets, without_values
 from importer.resources.binding import Binding
-from importer.uploads.upload import Upload
+from importer.resources.quoting import quotes_records
+from importer.uploads.upload import ProblemGroup, Upload
 
 
 def sensitive_fields(binding: Binding) -> list[str]:
@@ -94,11 +97,27 @@ class SensitiveParts:
 
     def problem(self, problem: Problem, secrets: Secrets) -> Problem:
         """Return a row's problem without any sensitive value."""
-        if problem.field in self.fields or problem.code in MISALIGNED_CODES:
+        if not self._host_saw_no_value(problem):
+            problem = withheld_problem(problem)
+        # A transform's result is in no cell, so `secrets` lacks it.
+        if problem.field in self.fields or problem.code in (*MISALIGNED_CODES, host_messages.TRANSFORM_CODE):
             message = secrets.hide(without_values(problem.message, self._harmless))
             return problem._replace(message=message, value="", suggestion="")
         # The problem of a whole row, or of another part of a split cell, may have a sensitive value too.
         return problem._replace(message=secrets.hide(problem.message), value=secrets.hide(problem.value))
+
+    def _host_saw_no_value(self, problem: Problem) -> bool:
+        """Say whether a problem comes from code that was given no sensitive value."""
+        resource = self._binding.resource
+        if problem.code not in host_messages.CHECK_CODES:
+            return problem.field not in {"", *self.fields}  # a field's validator gets only its own value
+        has_values = resource.transform or not self.fields.isdisjoint(self._upload.mapping.filled_fields)
+        return not (has_values or quotes_records(problem.message))
+
+    def group(self, group: ProblemGroup, secrets: Secrets) -> ProblemGroup:
+        """Return a group of problems whose message and suggestion have no sensitive value."""
+        masked = self.problem(Problem(group.code, group.message, group.field, "", group.suggestion), secrets)
+        return replace(group, message=masked.message, suggestion=masked.suggestion)
 
     def sentence(self, text: str) -> str:
         """Return a notice, a question or a reason for a failure, without the cells that it may quote."""
@@ -127,15 +146,11 @@ class SensitiveParts:
         columns: dict[str, dict[str, Any]] = {
             name: tally.columns[name] | {"common": []} for name in summarised
         }
-        groups = [
-            replace(group, message=without_values(group.message, self._harmless), suggestion="")
-            if group.field in self.fields
-            else group
-            for group in tally.groups
-        ]
+        groups = [self.group(group, Secrets(())) for group in tally.groups]
+        kept_parents = list(map(withheld, tally.kept_parents))
         return replace(
             upload,
-            tally=replace(tally, columns=tally.columns | columns, groups=groups),
+            tally=replace(tally, columns=tally.columns | columns, groups=groups, kept_parents=kept_parents),
             message=self.sentence(upload.message) if upload.status == "failed" else upload.message,
             notices=list(map(self.sentence, upload.notices)),
             questions=[replace(asked, message=self.sentence(asked.message)) for asked in upload.questions],

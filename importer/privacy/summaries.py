@@ -1,11 +1,12 @@
 """Keep sensitive values out of an upload's totals and its summary, which anybody who sees it can read."""
 
+from dataclasses import replace
+
 import orjson
 
 from importer.db import problems
 from importer.db import rows as row_store
 from importer.db.row_types import StagedRow, current_cells
-from importer.fields.problems import Problem
 from importer.privacy.masks import Secrets
 from importer.privacy.sensitive import SensitiveParts
 from importer.services import Services
@@ -31,7 +32,7 @@ def remove_values_from_tally(ctx: UploadContext, tally: Tally) -> None:
     numbers = list({group.first for group in tally.groups})
     rows = {row.number: row for row in row_store.rows_by_number(ctx.connection, ctx.upload.id, numbers)}
     by_row = problems.problems_of_rows(ctx.connection, ctx.upload.id, numbers)
-    for group in tally.groups:
+    for position, group in enumerate(tally.groups):
         # A group of various values may quote any of its rows. Only its first row's values are at hand.
         same_cause = (
             problem.message
@@ -40,14 +41,17 @@ def remove_values_from_tally(ctx: UploadContext, tally: Tally) -> None:
         )
         message = next(same_cause, group.message) if group.value is None else group.message
         secrets = secrets_of_row(parts, rows[group.first]) if group.first in rows else Secrets(())
-        masked = parts.problem(Problem(group.code, message, group.field, "", group.suggestion), secrets)
-        group.message, group.suggestion = masked.message, masked.suggestion
+        tally.groups[position] = parts.group(replace(group, message=message), secrets)
 
 
 def for_summary(services: Services, upload: Upload) -> Upload:
     """Return an upload as its summary may describe it. A summary ends up in logs, so no one is excepted."""
     if upload.resource not in services.resources or not (
-        upload.notices or upload.questions or upload.message or upload.tally.groups
+        upload.notices
+        or upload.questions
+        or upload.message
+        or upload.tally.groups
+        or upload.tally.kept_parents
     ):
         return upload
     parts = SensitiveParts(upload, services.binding_for_upload(upload))

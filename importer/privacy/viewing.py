@@ -8,20 +8,24 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from importer.errors import Forbidden
-from importer.formats.cells import text_of
 from importer.i18n.messages import Message
 from importer.privacy.checksums import checksum_in
+from importer.privacy.host_messages import withheld
 from importer.privacy.masks import MASK, Secrets
 from importer.privacy.options import masked_mapping
 from importer.privacy.sensitive import SensitiveParts, sensitive_fields, sensitive_id_positions
-from importer.resources import permissions
 from importer.resources.binding import Binding
 from importer.services import Services
+from importer.uploads import queries as upload_queries
+from importer.uploads.history import HistoryEntry
 from importer.uploads.upload import Upload
 
 if TYPE_CHECKING:
-    from importer.mapping.preview import ColumnsPreview
     from importer.sync.missing_records import ShownRecord
+
+CANNOT_READ_AGAIN = Message(
+    "This file has sensitive values. Only its sender, or someone who may see them, can change how it is read."
+)
 
 
 def hidden_fields(services: Services, binding: Binding) -> set[str]:
@@ -39,14 +43,17 @@ def shown_missing(services: Services, binding: Binding, record: "ShownRecord") -
     """Return a record of a sync's list, with a mask for each value that the viewer may not see."""
     if not sensitive_fields(binding):
         return record
-    hidden = hidden_fields(services, binding) & record.values.keys()
+    fields, reason = hidden_fields(services, binding), record.reason
+    hidden = fields & record.values.keys()
+    if fields and reason:
+        reason = Secrets(record.values[name] for name in hidden).hide(withheld(reason))
     parts = record.record_id if isinstance(record.record_id, tuple) else [record.record_id]
     hides_id = hides_ids(services, binding) or any(map(checksum_in, parts))
     return replace(
         record,
         record_id=None if hides_id else record.record_id,
         values=record.values | dict.fromkeys(hidden, MASK),
-        reason=record.reason and Secrets(record.values[name] for name in hidden).hide(record.reason),
+        reason=reason,
     )
 
 
@@ -65,10 +72,31 @@ def check_may_edit(services: Services, upload: Upload, column: int) -> None:
         raise Forbidden(Message("This column is hidden from you, so you cannot edit its cells."))
 
 
+def may_read_again(services: Services, upload: Upload) -> bool:
+    """Say whether the viewer may see and change how a file is read.
+
+    That could show a hidden cell, under another field. A part of a bundle could be given another part's
+    sheet, so there the whole bundle decides.
+    """
+    return not hidden_cells(services, services.load_upload(upload.bundle_id) if upload.bundle_id else upload)
+
+
 def check_may_read_again(services: Services, upload: Upload) -> None:
-    """Refuse to read a file in another way for a viewer whom that could show its hidden cells."""
-    if hidden_cells(services, upload):
-        raise Forbidden(permissions.refusal("reveal", services.resources[upload.resource].label))
+    if not may_read_again(services, upload):
+        raise Forbidden(CANNOT_READ_AGAIN)
+
+
+def may_correct(services: Services, upload: Upload) -> bool:
+    """Say whether the viewer may send corrected rows, which take over the fixed values and translations."""
+    if may_read_again(services, upload):
+        return True
+    # The upload in hand may have been masked already.
+    stored = [services.load_upload(upload.id), *upload_queries.parts_of(services.connection, upload.id)]
+    return not any(
+        (parts := hidden_cells(services, one))
+        and not parts.fields.isdisjoint([*one.mapping.fixed, *one.mapping.translations])
+        for one in stored
+    )
 
 
 def shown_upload(services: Services, upload: Upload) -> Upload:
@@ -90,25 +118,11 @@ def shown_upload(services: Services, upload: Upload) -> Upload:
     )
 
 
-def mask_preview(services: Services, upload: Upload, shown: "ColumnsPreview") -> None:
-    """Mask the Columns page's samples, in the columns that are hidden as stored or as previewed."""
-    if not (shown.layout and (stored := hidden_cells(services, upload))):
-        return
-    previewed = replace(upload, layout=shown.layout, mapping=shown.mapping)
-    parts = SensitiveParts(previewed, services.binding_for_upload(upload))
-    hidden = stored.columns | set(filter(parts.covers, range(shown.width)))
-
-    def masked(texts: list[str]) -> list[str]:
-        return [
-            MASK if text and (at in hidden or parts.covers(at)) else text for at, text in enumerate(texts)
-        ]
-
-    header_row = shown.layout.header_row
-    shown.rows = [(number, [*masked(list(map(text_of, cells)))]) for number, cells in shown.rows]
-    shown.first_rows = [(at, texts if at == header_row else masked(texts)) for at, texts in shown.first_rows]
-    for name, values in shown.values.items():
-        if name in parts.fields or not hidden.isdisjoint(shown.mapping.sources.get(name, ())):
-            shown.values[name] = [(MASK, is_good) for _, is_good in values]
-    for questions in (shown.questions, shown.non_blocking_questions):
-        questions[:] = [replace(asked, message=parts.sentence(asked.message)) for asked in questions]
-    shown.layout = replace(shown.layout, accented=[])
+def shown_history(services: Services, upload: Upload, entries: list[HistoryEntry]) -> list[HistoryEntry]:
+    """Return an upload's history without the hidden cells that the reason for a failure may quote."""
+    if not (parts := hidden_cells(services, upload)):
+        return entries
+    return [
+        entry._replace(detail=parts.sentence(entry.detail)) if entry.action == "fail" else entry
+        for entry in entries
+    ]

@@ -17,6 +17,7 @@ from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.mapping.row_rules import why_left_out
 from importer.privacy.checksums import checksum_in
+from importer.privacy.host_messages import may_quote_record, withheld, withheld_problem
 from importer.privacy.masks import MASK
 from importer.privacy.sensitive import sensitive_fields
 from importer.privacy.staged_rows import ERASED, NO_CELLS
@@ -208,6 +209,15 @@ def _mask(services: Services, upload: Upload, shown: list[ShownRow], stored: Seq
             hides_new = hidden or is_removed or (hides_stored and name not in upload.mapping.filled_fields)
             hides_old = old is not None and (hides_stored or is_removed)
             row.changes[name] = (MASK if hides_old else old, MASK if hides_new else new)
+        if hides_stored:
+            has_record = stored_row.plan != "create" or upload.has_parents
+            row.kept_because = row.kept_because and withheld(row.kept_because)
+            row.problems = [
+                withheld_problem(problem)
+                if may_quote_record(problem, binding.resource, has_record=has_record)
+                else problem
+                for problem in row.problems
+            ]
         if hidden:
             if row.problems:
                 secrets = secrets_of_row(hidden, stored_row)

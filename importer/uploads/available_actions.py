@@ -6,6 +6,7 @@ from importer.db import rows as row_store
 from importer.errors import Conflict, Forbidden
 from importer.i18n.messages import Message, joined
 from importer.privacy.queries import is_too_late_to_retry
+from importer.privacy.viewing import may_read_again
 from importer.resources import permissions
 from importer.resources.context import Actor
 from importer.resources.permissions import Action
@@ -110,7 +111,8 @@ def available_now(services: Services, upload: Upload) -> set[str]:
 
 def offered_to(services: Services, upload: Upload, actor: Actor) -> set[str]:
     """Return the names of the actions that are available now, and that this actor may take."""
-    return {name for name in available_now(services, upload) if _is_permitted(services, upload, name, actor)}
+    names = {name for name in available_now(services, upload) if _is_permitted(services, upload, name, actor)}
+    return names - {"reading"} if "reading" in names and not may_read_again(services, upload) else names
 
 
 def deciding_resource(services: Services, upload: Upload) -> Resource:

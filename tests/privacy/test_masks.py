@@ -25,10 +25,7 @@ def staff(sqlite_host, mount_staff):
 def everything_shown(host, actor, upload):
     page, api = f"/imports/uploads/{upload.id}", f"/imports/api/bulk_uploads/{upload.id}"
     paths = [
-        *(
-            page + end
-            for end in ("", "?tab=all", "?tab=all&edit=2-2", "/columns", "/missing", "/changes", "/details")
-        ),
+        *(page + end for end in ("", "?tab=all", "?tab=all&edit=2-2", "/missing", "/changes", "/details")),
         *(api + end for end in ("", "/status", "/rows", "/missing", "/rows.csv", "/errors.csv")),
         *(f"/imports/resources/staff/{end}" for end in ("records", "export.csv", "records/1/history")),
         "/imports/api/records/staff/1/history",
@@ -110,5 +107,5 @@ def test_a_masked_message_keeps_its_wording():
         ("long " * 20 + "end", f"'{'long ' * 11}…' is long", f"'{MASK}' is long"),
     ],
 )
-def test_a_value_is_found_in_a_hosts_sentence(value, sentence, hidden):
+def test_a_value_is_found_in_a_sentence(value, sentence, hidden):
     assert Secrets([value]).hide(sentence) == hidden

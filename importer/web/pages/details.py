@@ -6,6 +6,7 @@ from flask import Blueprint, render_template
 
 from importer.mount import mount
 from importer.notifications import queries as delivery_queries
+from importer.privacy.viewing import shown_history
 from importer.resources.quoting import unquoted
 from importer.uploads import history
 from importer.web.access import find_upload
@@ -35,10 +36,11 @@ def _render_live_part(upload_id: int) -> tuple[str, bool]:
 
 
 def _context(upload_id: int) -> dict[str, Any]:
-    upload, connection, after = find_upload(upload_id), mount().services.connection, number_argument("after")
+    services, upload, after = mount().services, find_upload(upload_id), number_argument("after")
+    connection = services.connection
     listed = chunks.list_page(connection, upload.id, after or 0, _CHUNKS_PER_PAGE + 1)
-    entries = history.latest_entries(connection, upload.id)
-    if not mount().services.shows_records(upload.resource):
+    entries = shown_history(services, upload, history.latest_entries(connection, upload.id))
+    if not services.shows_records(upload.resource):
         entries = [entry._replace(detail=unquoted(entry.detail)) for entry in entries]
     deliveries = delivery_queries.list_for_upload(connection, upload.id)
     return frame_context(upload) | {

@@ -6,10 +6,13 @@ from flask.typing import ResponseReturnValue
 from importer.errors import Conflict, Refused
 from importer.mapping.options import UploadOptions
 from importer.mount import mount
+from importer.privacy.options import masked_profile, without_sensitive_values
+from importer.privacy.viewing import hidden_fields
 from importer.profiles import actions as profile_actions
 from importer.profiles.descriptions import describe_layout_options, describe_profile
 from importer.profiles.profile import Profile
 from importer.profiles.queries import Profiles
+from importer.resources.binding import Binding
 from importer.resources.resource import Resource
 from importer.uploads.queries import tenant_text
 from importer.web.access import actor, find_resource
@@ -36,6 +39,11 @@ def _find(resource: Resource, profile_id: int) -> Profile:
     return next((stored for stored in profiles_of(resource) if stored.id == profile_id), None) or abort(404)
 
 
+def _as_shown(binding: Binding, stored: Profile) -> Profile:
+    """Mask what a profile holds from before a field became sensitive, unless the viewer may see it."""
+    return masked_profile(stored, hidden_fields(mount().services, binding))
+
+
 @needs("profiles")
 def profiles(resource_name: str) -> str:
     resource = find_resource(resource_name)
@@ -43,7 +51,7 @@ def profiles(resource_name: str) -> str:
     listed = [
         (
             stored,
-            describe_profile(binding, stored),
+            describe_profile(binding, _as_shown(binding, stored)),
             profile_actions.feeds_using(resource, tenant, stored),
         )
         for stored in profiles_of(resource)
@@ -60,7 +68,8 @@ def profile(
 ) -> str:
     resource = find_resource(resource_name)
     binding, stored = mount().services.binding_for_actor(resource.name, actor()), _find(resource, profile_id)
-    mapper = profile_actions.mapper_of(binding, stored, form.reading if form else None)
+    shown = without_sensitive_values(stored, binding)  # as saving the form would leave it
+    mapper = profile_actions.mapper_of(binding, shown, form.reading if form else None)
     return render_template(
         "importer/profile.html",
         **mapping_form.template_context(binding, stored.headers, len(stored.headers), mapper.mapping, form),

@@ -7,14 +7,16 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from importer.bundles import workbooks
-from importer.errors import Refused
+from importer.errors import Forbidden, Refused
 from importer.formats import DELIMITERS
 from importer.formats.writers import template_csv, template_xlsx
 from importer.i18n.messages import Message
 from importer.mapping.option_parsing import parse_upload_options
 from importer.mapping.options import UploadOptions
 from importer.mount import mount
+from importer.privacy.viewing import may_correct
 from importer.profiles.saving import options_for_corrections
+from importer.resources import permissions
 from importer.resources.resource import Resource
 from importer.review.export import template_columns
 from importer.uploads.receive import receive
@@ -139,7 +141,11 @@ def _parent(resource: Resource) -> Upload | None:
     if (parent_id := number_argument("parent")) is None:
         return None
     parent = find_upload(parent_id)
-    return parent if parent.resource == resource.name else abort(404)
+    if parent.resource != resource.name:
+        abort(404)
+    if not may_correct(mount().services, parent):
+        raise Forbidden(permissions.refusal("reveal", resource.label))
+    return parent
 
 
 @needs()

@@ -4,6 +4,7 @@ from flask import render_template
 
 from importer.errors import Refused
 from importer.mount import mount
+from importer.privacy.viewing import may_correct
 from importer.sync import queries as sync_queries
 from importer.uploads import available_actions, summary
 from importer.uploads import queries as upload_queries
@@ -33,6 +34,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         outcomes=upload.outcomes,
         grid=Grid(upload, tabs, first_tab) if has_rows and not upload.is_bundle else None,
         has_rows=has_rows,
+        may_correct=may_correct(services, upload),
         message_of=summary.message,
         how_read=summary.how_it_was_read(upload),
         why_no_undo=available_actions.why_no_undo(services, upload) if upload.records_written else None,

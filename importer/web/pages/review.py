@@ -1,6 +1,7 @@
 """Serve the Review page, which shows what the import would do to each row before anything is written."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from flask import render_template, request
@@ -10,6 +11,7 @@ from importer.mapping.field_cells import text_to_edit
 from importer.mount import mount
 from importer.pipeline.convert import KEEP
 from importer.pipeline.stray_lines import KEEPABLE_CODES
+from importer.privacy.host_messages import WITHHELD
 from importer.review import rows as shown_rows
 from importer.review.group_fixes import actions_for, can_always_apply
 from importer.review.queries import TABS
@@ -95,7 +97,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         has_total_row=upload.choices.keep_total
         or any(group.code in KEEPABLE_CODES for group in tally.groups),
         keepable=KEEPABLE_CODES if may_edit else (),
-        spellings=spellings_of(upload) if may_edit else [],
+        spellings=spellings_of(upload) if "reading" in context["offered"] else [],
         fixed=number_argument("fixed"),
         editing=editing,
         refused_cell_text=_cell_text(upload, *refused_cell) if refused_cell else None,
@@ -107,7 +109,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
 
 def _groups(ctx: UploadContext) -> list[ShownGroup]:
     shown, may_edit = [], viewer_can_change(ctx.upload)
-    for group in ctx.upload.tally.groups[:_MAX_GROUPS]:
+    for group in _with_hosts_messages(ctx, ctx.upload.tally.groups[:_MAX_GROUPS]):
         field = ctx.binding.fields.get(group.field)
         options = field.options if field and len(field.options) <= _MAX_OPTIONS else []
         description = describe_problem(ctx.services, ctx.upload, group)
@@ -125,6 +127,19 @@ def _groups(ctx: UploadContext) -> list[ShownGroup]:
         )
         shown.append(ShownGroup(group, description, actions, options, offers_always))
     return shown
+
+
+def _with_hosts_messages(ctx: UploadContext, groups: list[ProblemGroup]) -> Iterator[ProblemGroup]:
+    """Replace each message that the tally withholds by what the viewer may read in the group's first row."""
+    numbers = sorted({group.first for group in groups if WITHHELD in group.message})
+    problems = {row.number: row.problems for row in shown_rows.numbered(ctx.services, ctx.upload, numbers)}
+    for group in groups:
+        messages = [
+            problem.message
+            for problem in problems.get(group.first, ())
+            if (problem.field, problem.code, problem.warning) == (group.field, group.code, group.warning)
+        ]
+        yield replace(group, message=messages[0]) if messages and WITHHELD in group.message else group
 
 
 def _parse_cell(place: str) -> tuple[int, int] | None:

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from importer.errors import Refused
 from importer.mount import mount
+from importer.privacy.viewing import may_read_again
 from importer.uploads import actions, deletion
 from importer.uploads.revisions import Seen
 from importer.uploads.upload import Upload
@@ -45,7 +46,11 @@ def upload(upload_id: int, refusal: Refused | None = None) -> str:
         return result.render(current, refusal)
     if current.status == "staged":
         return (bundle.render_review if current.is_bundle else review.render)(current, refusal)
-    if current.status == "mapping" and viewer_can_change(current):
+    if (
+        current.status == "mapping"
+        and viewer_can_change(current)
+        and may_read_again(mount().services, current)
+    ):
         return (bundle.render_questions if current.is_bundle else columns.render)(current, refusal)
     return progress.render(current, refusal)  # which also shows questions, without the form that answers them
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from importer.errors import Refused
 from importer.mount import mount
+from importer.privacy.viewing import CANNOT_READ_AGAIN, may_read_again
 from importer.review.unseen_changes import UnseenChanges
 from importer.uploads import acceptance, available_actions, history, summary, visibility
 from importer.uploads import queries as upload_queries
@@ -12,6 +13,7 @@ from importer.uploads.revisions import ChangedSinceSeen
 from importer.uploads.upload import Upload
 from importer.web.access import actor
 from importer.web.pages.inputs import seen_line
+from importer.web.permissions import viewer_can_change
 
 
 def unseen_changes(upload: Upload) -> UnseenChanges:
@@ -45,6 +47,11 @@ def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, A
         "offered": available_actions.offered_to(services, upload, actor()),
         # On a part's page, a button needs the permission on every part of the bundle.
         "viewer_can": lambda action, _: services.viewer_can(action, whole.resource),
+        "why_columns_are_closed": CANNOT_READ_AGAIN
+        if upload.status in ("mapping", "staged")
+        and viewer_can_change(upload)
+        and not may_read_again(services, upload)
+        else None,
         "barred": acceptance.why_cannot_approve(services, upload, actor()),
         "message": summary.message(upload),
     }
