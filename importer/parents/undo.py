@@ -17,6 +17,7 @@ from importer.parents.names import parent_noun
 from importer.sync import queries as sync_queries
 from importer.sync.queries import MissingRecord
 from importer.targets.scoped import comparable
+from importer.undo.later_parts import LaterParts
 from importer.undo.log import UndoLog
 from importer.undo.records import RecordUndoer, UndoEntry, among, without
 from importer.undo.references import IncomingReference
@@ -48,10 +49,10 @@ def _created_and_updated(entries: Sequence[UndoEntry]) -> tuple[list[UndoEntry],
 class GroupUndoer:
     """Takes back row groups, through one `RecordUndoer` for the lines and one for the parents."""
 
-    def __init__(self, ctx: UploadContext) -> None:
+    def __init__(self, ctx: UploadContext, later_parts: LaterParts | None = None) -> None:
         self._ctx = ctx
-        self.lines = RecordUndoer(ctx)
-        self.parents = RecordUndoer(ctx.parent) if ctx.parent else None
+        self.lines = RecordUndoer(ctx, later_parts)
+        self.parents = RecordUndoer(ctx.parent, later_parts) if ctx.parent else None
 
     def logged_groups(
         self, undo_log: UndoLog, rows: Container[int] | None, *, kept_parents: bool, retired: str

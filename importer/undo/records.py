@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import nullcontext
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import ColumnElement
 
@@ -32,6 +32,9 @@ from importer.undo.reused_ids import (
     reusable_id_columns,
 )
 from importer.uploads.context import UploadContext
+
+if TYPE_CHECKING:
+    from importer.undo.later_parts import LaterParts
 
 _GONE = Message("Its record has been deleted since, or can no longer be found.")
 _OTHER_KEY = Message("The record with this id has another key now.")
@@ -74,12 +77,14 @@ class RecordUndoer:
     """Checks, restores and deletes the records of one target.
 
     Methods that return `dict[int, str]` return the records that are kept: the reason, by entry number.
+    The preview of a bundle's part gives `later_parts`, whose records are not yet taken back.
     """
 
-    def __init__(self, ctx: UploadContext) -> None:
+    def __init__(self, ctx: UploadContext, later_parts: "LaterParts | None" = None) -> None:
         assert ctx.target is not None
         self._ctx = ctx
         self._target = ctx.target
+        self._later_parts = later_parts
         self._deleted = DeletedRecords(ctx)
         self._new_identities: dict[Identity, Identity] = {}  # of records whose primary key is being restored
 
@@ -311,7 +316,7 @@ class RecordUndoer:
         """Find the records that another refers to, and say which table does.
 
         A reference does not count if the referring record is deleted too or is already `gone`, if it is
-        `restored` to point elsewhere, or if the reference is `excused`.
+        `restored` to point elsewhere, if a later part takes it away, or if the reference is `excused`.
         """
         if entries and (reason := self.referrers.why_delete_is_unsafe):
             return {entry.number: reason for entry in entries}
@@ -324,13 +329,17 @@ class RecordUndoer:
         }
         staying: list[IncomingReference] = []
         by_referrer: defaultdict[Identity, list[IncomingReference]] = defaultdict(list)
-        for incoming in self.referrers.incoming_references([entry.identity for entry in entries]):
+        later, identities = self._later_parts, [entry.identity for entry in entries]
+        for incoming in self.referrers.incoming_references(
+            identities, later.identity_columns if later else None
+        ):
             if incoming.referrer in deleting:
                 by_referrer[incoming.referrer or ()].append(incoming)
             elif not (
                 incoming.referrer in gone
                 or self._is_own_link(incoming)
                 or excused(incoming)
+                or (later and later.removes(incoming))
                 or any((incoming.referrer, name) in repointed for name in incoming.reference.columns)
             ):
                 staying.append(incoming)

@@ -1,6 +1,6 @@
 """Find what refers to a table's records, so that a deletion never cascades."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,11 +19,12 @@ _UNSEEN = Message("Records that are hidden from this import may refer to it.")
 
 
 class IncomingReference(NamedTuple):
-    """One record's reference to a record that undo would delete. Both identities are `comparable`."""
+    """One record's reference to a record that undo would delete. All identities are `comparable`."""
 
     record: Identity  # the record that is referred to
     reference: Reference  # the foreign key
     referrer: Identity | None  # the referring record, if it is in the same table and scope
+    from_record: Identity  # the referring record, if its table is the same or is among `identify_by`
 
 
 class Referrers:
@@ -69,24 +70,32 @@ class Referrers:
             if reference.is_own and column.name in reference.columns
         ]
 
-    def incoming_references(self, identities: Sequence[Identity]) -> Iterator[IncomingReference]:
-        """Yield the references to these records, as far as a query can show them."""
+    def incoming_references(
+        self, identities: Sequence[Identity], identify_by: Mapping[str, Sequence[Column[Any]]] | None = None
+    ) -> Iterator[IncomingReference]:
+        """Yield the references to these records, as far as a query can show them.
+
+        `identify_by` gives the identifying columns of other tables, by name, whose referring records the
+        caller wants to tell apart.
+        """
         for table, reference in self._references if identities else ():
             if reference.readable:
-                yield from self._references_through(table, reference, identities)
+                columns = identify_by.get(reference.table, ()) if identify_by else ()
+                yield from self._references_through(table, reference, identities, columns)
 
     def _references_through(
-        self, table: Table, reference: Reference, identities: Sequence[Identity]
+        self,
+        table: Table,
+        reference: Reference,
+        identities: Sequence[Identity],
+        identify_by: Sequence[Column[Any]],
     ) -> Iterator[IncomingReference]:
         """Yield the references to these records through one foreign key."""
         scoped, backend = self._scoped, self._scoped.backend
-        referrer_identity = (
-            list(self._identity) if reference.is_own and self._identity[0].table is table else []
-        )
+        is_own = reference.is_own and self._identity[0].table is table
+        referrer_identity = self._identity if is_own else identify_by
         stamps = {
-            column: value
-            for column, value in scoped.scope.stamps.items()
-            if referrer_identity and column.table is table
+            column: value for column, value in scoped.scope.stamps.items() if is_own and column.table is table
         }
         source_columns: dict[str, Any] = {name: sa.column(name) for name in reference.columns}
         source_columns |= {
@@ -109,10 +118,9 @@ class Referrers:
             )
             query = sa.select(*(column.label(None) for column in selected)).where(*join).distinct()
             for *row, in_scope in reader.values(backend.connection.execute(query).all()):
+                record, referrer = comparable(row[:width]), comparable(row[width:])
                 yield IncomingReference(
-                    comparable(row[:width]),
-                    reference,
-                    comparable(row[width:]) if referrer_identity and in_scope else None,
+                    record, reference, referrer if is_own and in_scope else None, referrer
                 )
 
     @cached_property
