@@ -8,6 +8,7 @@ from importer.bundles.declaration import Bundle
 from importer.bundles.options import ALL_SKIPPED, options_of_part
 from importer.bundles.sheets import choose_sheets, unread_notices
 from importer.errors import Refused
+from importer.formats import Layout
 from importer.i18n.messages import Message, joined
 from importer.mapping.opening import stored_file
 from importer.mapping.options import NO_PROFILE, Question, UploadOptions
@@ -20,39 +21,39 @@ from importer.resources.resource import TUNING_LIMITS
 from importer.services import Services
 from importer.uploads import lifecycle
 from importer.uploads import queries as upload_queries
-from importer.uploads.submission import Submission, check_mode, check_submission, upload_columns
+from importer.uploads.submission import Submission, check_submission, upload_columns
 from importer.uploads.upload import Upload, in_part
 from importer.worker import chunks
 
 
-def check_parts(services: Services, submission: Submission) -> None:
-    """Refuse a bundle's submission if any of its parts would be refused."""
+def check_parts(services: Services, submission: Submission, mode: str) -> None:
+    """Refuse a bundle's submission if any of its parts would be refused. `mode` is the bundle's."""
     parts = services.binding_for_actor(submission.resource, submission.actor).parts
     if parts and parts.keys() <= set(submission.reading.skip_part):
         raise Refused(ALL_SKIPPED, "skip_part")
+    whole = replace(submission, mode=mode)
     for part, binding in parts.items():
         try:
             upload_columns(
-                services, check_submission(services, _submission_of(services, submission, part, binding))
+                services, check_submission(services, _submission_of(services, whole, part, binding))
             )
         except Refused as refusal:
             raise type(refusal)(in_part(part, str(refusal)), refusal.field) from None
 
 
 def _submission_of(services: Services, whole: Submission, part: str, binding: Binding) -> Submission:
-    """Return what a bundle's submission asks of one of its parts."""
+    """Return what a bundle's submission asks of one of its parts. The mode of `whole` is already chosen."""
     resource, reading = binding.resource, options_of_part(whole.reading, part, binding)
     profiles = Profiles(services.connection, resource.name, upload_queries.tenant_text(whole.actor))
     if reading.profile and not profiles.named(reading.profile):  # it was skipped when the profile was saved
         reading.profile = NO_PROFILE
     bundle = services.resources[whole.resource]
     assert isinstance(bundle, Bundle)
-    mode = check_mode(services.binding_for_actor(bundle.name, whole.actor), whole.mode, whole.sync)
     params = {param.name for param, _ in binding.params}
     return replace(
         whole,
         resource=resource.name,
-        mode=mode if bundle.has_shared_mode else None,
+        mode=whole.mode if bundle.has_shared_mode else None,
         params={name: text for name, text in whole.params.items() if name in params},
         reading=replace(reading, mode_from_profile=False),
         sync=whole.sync and resource.missing is not None,
@@ -79,10 +80,10 @@ def _submission_as_sent(bundle: Upload) -> Submission:
     )
 
 
-def with_profile(reading: UploadOptions, sheets: Collection[str]) -> UploadOptions:
+def _with_profile(reading: UploadOptions, layout: Layout) -> UploadOptions:
     """Add the sheets and the skipped parts of the bundle's profile. The upload's own choices win."""
     profile = next(iter(pinned_profiles(reading)), Profile())
-    remembered = {part: sheet for part, sheet in profile.part_sheets.items() if sheet in sheets}
+    remembered = {part: sheet for part, sheet in profile.part_sheets.items() if sheet in layout.sheets}
     skipped = [part for part in profile.skip_part if part not in reading.part_sheets]
     return replace(
         reading,
@@ -97,13 +98,9 @@ def add_parts(services: Services, bundle: Upload) -> list[Question]:
     The caller holds the bundle's row lock. This may raise Refused, as receiving the file could have.
     """
     assert bundle.layout is not None
-    connection, parts, sheets = (
-        services.connection,
-        services.binding_for_upload(bundle).parts,
-        bundle.layout.sheets,
-    )
-    reading = with_profile(bundle.reading, sheets)
-    chosen, questions = choose_sheets(parts, sheets, reading)
+    connection, layout = services.connection, bundle.layout
+    parts, reading = services.binding_for_upload(bundle).parts, _with_profile(bundle.reading, layout)
+    chosen, questions = choose_sheets(parts, layout, reading)
     if questions:
         return questions
     corrected = {part.part: part for part in upload_queries.parts_of(connection, bundle.parent_id or 0)}
@@ -125,7 +122,7 @@ def add_parts(services: Services, bundle: Upload) -> list[Question]:
         lifecycle.transition(connection, part_id, "store")
         chunks.add(connection, part_id, "stage", [(0, 0, {"revision": 0, "phase": "read"})])
     skipped = [Message("{part} is skipped.", part=part) for part in reading.skip_part]
-    notices = [*([joined(skipped)] if skipped else []), *unread_notices(sheets, chosen.values())]
+    notices = [*([joined(skipped)] if skipped else []), *unread_notices(layout, chosen.values())]
     upload_queries.change(connection, bundle.id, reading=replace(reading, parts={}), notices=notices)
     return []
 

@@ -55,7 +55,7 @@ def receive(
     """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
     submission, hooks = check_submission(services, submission), hooks or StorageHooks()
     columns = upload_columns(services, submission)
-    check_parts(services, submission)
+    check_parts(services, submission, columns["mode"])
     columns["file_size"] = _check_size(services, file)
     if columns["is_bundle"]:
         columns["layout"] = _check_sheets(services, file)
