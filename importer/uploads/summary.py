@@ -87,7 +87,10 @@ def message(upload: Upload, channel: str = "page") -> str:
         return upload.message or _STATUS_MESSAGES[upload.status]
     if upload.display_status == "discarded":
         return joined([Message("Discarded. Nothing was imported."), upload.message])
-    outcomes = listed_counts(counts, [name for name in upload.outcomes if counts[name]])
+    names = [name for name in upload.outcomes if counts[name]]
+    if len(names) > 1 and "removed" in names and counts["removed"] == upload.retired:
+        names.remove("removed")  # the next sentence counts the same records
+    outcomes = listed_counts(counts, names)
     if upload.display_status == "fruitless" and counts["failed"]:
         return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
     if upload.status == "processed":
