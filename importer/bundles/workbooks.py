@@ -13,6 +13,7 @@ from importer.resources.context import Actor
 from importer.review import error_report
 from importer.review.export import Listing
 from importer.services import Services
+from importer.source_ids.export import usual_source
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import Upload
 
@@ -31,15 +32,17 @@ def write_example(bundle: Binding, out: BinaryIO) -> None:
 
 
 def listings(
-    services: Services, name: str, actor: Actor, param_texts: Mapping[str, str]
+    services: Services, name: str, actor: Actor, param_texts: Mapping[str, str], source: str | None = None
 ) -> dict[str, Listing]:
     """Return the records of each part that an actor may export, or raise Refused for a wrong parameter."""
-    found = {}
-    for part, binding in services.binding_for_actor(name, actor).parts.items():
+    parts, found = services.binding_for_actor(name, actor).parts, {}
+    if source is None:  # the parts can refer to each other only if they all have the same
+        source = usual_source(services, parts.values(), actor)
+    for part, binding in parts.items():
         texts = {
             param.name: param_texts[param.name] for param, _ in binding.params if param.name in param_texts
         }
-        found[part] = Listing(services, binding.resource.name, actor, texts)
+        found[part] = Listing(services, binding.resource.name, actor, texts, source)
     return found
 
 

@@ -72,6 +72,8 @@ class Mapper:
             self.mapping.filled_down = []  # a report has the filled values, and other rows above them
         if self.layout.written_by_us != "export":  # in an export, \N is a text that a record holds
             self.mapping.null = [*self.mapping.chosen_null, DATABASE_NULL]
+        if self.layout.source:
+            self.mapping.source = self.reading.source or self.layout.source
         self._assign_columns(chosen)
         rule_mapper.refuse_sensitive_columns()
         self._assign_fixed()
@@ -466,7 +468,12 @@ def _guessed_header_notice(
     """
     by_position = reading.columns and None not in map(position_named, reading.columns)
     guessed = layout.header_row and reading.header_row is None and not profile_match.applies
-    if not (by_position and guessed) or header_scorer(binding.fields.values())(layout.headers):
+    was_confirmed = reading.seen == table_location(layout)  # on the Columns page
+    if (
+        was_confirmed
+        or not (by_position and guessed)
+        or header_scorer(binding.fields.values())(layout.headers)
+    ):
         return None
     return Message(
         "Row {row} ({names}) was taken for the header, and not imported. "

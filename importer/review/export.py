@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
 from importer.db.backends.stored_values import plain
+from importer.formats.escaping import SOURCE_COLUMN
 from importer.formats.writers import Sheet, TemplateColumn, csv_chunks, write_xlsx
 from importer.i18n.messages import Message, joined
 from importer.privacy.masks import MASK
@@ -12,7 +13,7 @@ from importer.resources.binding import Binding
 from importer.resources.context import Actor, Context
 from importer.resources.permissions import can
 from importer.services import Services
-from importer.source_ids.export import ExportedSourceIds
+from importer.source_ids.export import ExportedSourceIds, usual_source
 from importer.source_ids.lookups import RecordsBySourceId, related_records
 from importer.targets.json_columns import stored_text
 from importer.targets.records import Record, Records, record_id
@@ -75,21 +76,29 @@ class Listing:
     """The records that an actor may see. Raises Refused if a parameter that the scope needs is wrong.
 
     Unless the actor can `reveal` them, sensitive fields are masked on a page and left out of an export.
+    `source` names the system whose source ids are shown. By default it is the `usual_source`.
     """
 
     def __init__(
-        self, services: Services, resource: str, actor: Actor, param_texts: Mapping[str, str]
+        self,
+        services: Services,
+        resource: str,
+        actor: Actor,
+        param_texts: Mapping[str, str],
+        source: str | None = None,
     ) -> None:
         self._services = services
         self._binding = binding = services.binding_for_actor(resource, actor)
         assert binding.shape is not None
         context = records_context(services, binding, actor, param_texts)
         self._records = Records(binding, binding.shape, context)
+        if source is None:
+            source = usual_source(services, [binding], actor)
         self._related = {
-            name: related_records(relation, context, services.secret_keys)
+            name: related_records(relation, context, services.secret_keys, lambda: source)
             for name, relation in binding.relations.items()
         }
-        self._source_ids = ExportedSourceIds(services, self._records, self._related, context)
+        self._source_ids = ExportedSourceIds(services, self._records, self._related, context, source)
         self._parents = (
             (parent := binding.parent)
             and parent.binding.shape
@@ -100,6 +109,10 @@ class Listing:
         self._hidden = set() if can(actor, "reveal", binding.resource) else set(sensitive_fields(binding))
         self._exported = [name for name in binding.exported_fields if name not in self._hidden]
         self._header = ["import_row", *(binding.fields[name].label for name in self._exported)]
+        # An export names its source, or on its return its ids would be taken for new ones.
+        self._source_cells = [source] if source and binding.uses_source_ids else []
+        if self._source_cells:
+            self._header.append(SOURCE_COLUMN)
         self.has_masks = bool(self._hidden)
         self.has_ids = bool(self._records.identity) and not (self._hidden and sensitive_id_positions(binding))
 
@@ -142,7 +155,7 @@ class Listing:
             self._services.session().rollback()
             for texts in lines:
                 count += 1
-                yield [str(count + 1), *texts]
+                yield [str(count + 1), *texts, *self._source_cells]
             after = records[-1].identity if self._records.shape.primary_key else None
 
     def _texts(self, records: list[Record], fields: Sequence[str]) -> list[Sequence[str]]:

@@ -1,26 +1,53 @@
 """Give the source ids for an export. A record that has none gets one now, which it then keeps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from importer.lookups.related import RelatedRecords, as_list
-from importer.resources.context import Context
+from importer.resources.binding import Binding
+from importer.resources.context import Actor, Context
 from importer.services import Services
+from importer.source_ids import queries
 from importer.source_ids.declaration import SOURCE_ID
 from importer.source_ids.links import SourceLinks
 from importer.source_ids.lookups import RecordsBySourceId
 from importer.targets.records import Record, Records
+from importer.uploads.queries import tenant_text
+
+
+def usual_source(services: Services, bindings: Iterable[Binding], actor: Actor) -> str:
+    """Choose the source whose ids an export of these resources has, if nobody has named one.
+
+    That is the unnamed source if files have used it, and otherwise the first that they used. The resources'
+    own tables decide before those that their lookups point at.
+    """
+    own, related = set(), set()
+    for binding in bindings:
+        if binding.resource.source_id and binding.shape:
+            own.add(binding.shape.primary_key[0].table.fullname)
+        for relation in binding.relations.values():
+            if relation.is_by_source_id:
+                related.add(relation.shape.primary_key[0].table.fullname)
+    for tables in filter(None, (own, related)):
+        if names := queries.names_in_use(services.connection, tables, tenant_text(actor)):
+            return "" if "" in names else names[0]
+    return ""
 
 
 class ExportedSourceIds:
     """The source ids of one resource's records, and of the records that its lookups point at."""
 
     def __init__(
-        self, services: Services, records: Records, related: Mapping[str, RelatedRecords], context: Context
+        self,
+        services: Services,
+        records: Records,
+        related: Mapping[str, RelatedRecords],
+        context: Context,
+        source: str,
     ) -> None:
         self._services = services
         has_own = records.binding.resource.source_id
         self._own = (
-            SourceLinks(records.scoped, context, lambda: None, services.secret_keys) if has_own else None
+            SourceLinks(records.scoped, context, lambda: source, services.secret_keys) if has_own else None
         )
         self._related = {name: one for name, one in related.items() if isinstance(one, RecordsBySourceId)}
 

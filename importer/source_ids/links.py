@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-import orjson
 import sqlalchemy as sa
 
 from importer.db.backends.facts import ColumnFacts
@@ -18,7 +17,8 @@ from importer.resources.table_shape import is_sensitive
 from importer.source_ids import queries
 from importer.source_ids.checksums import checksums_of, choose_columns, likeness
 from importer.source_ids.queries import Link, Source, SourceName
-from importer.targets.codecs import Codec, codec_for
+from importer.source_ids.spellings import other_spellings
+from importer.targets.codecs import Codec, codec_for, dump_tuples, load_tuples
 from importer.targets.scoped import Identity, Reader, Scoped
 
 _LINKS_AT_ONCE = 5000
@@ -26,10 +26,11 @@ _TOO_FEW_TO_JUDGE = 2  # if only this many records have all changed, that says n
 
 
 class Found(NamedTuple):
-    """Where some source ids lead. An id that is in neither is new."""
+    """Where some source ids lead. An id that is neither in `identities` nor `unsure` is new."""
 
     identities: dict[str, Identity]
     unsure: set[str]  # the linked record may have been replaced by another with its primary key
+    linked_as: dict[str, str]  # the spelling of the link, for an id whose link has another than its own
 
 
 class Linking(NamedTuple):
@@ -91,12 +92,10 @@ class SourceLinks:
         return [codec_for(column.type, self._scoped.backend.dialect) for column in self._primary_key]
 
     def _dump(self, identities: Collection[Identity]) -> list[str]:
-        columns = map(Codec.dump_all, self._codecs, zip(*identities, strict=True))
-        return [orjson.dumps(identity, str).decode() for identity in zip(*columns, strict=True)]
+        return dump_tuples(self._codecs, identities)
 
     def _load(self, links: Collection[Link]) -> list[Identity]:
-        columns = zip(*orjson.loads(f"[{','.join([link.record for link in links])}]"), strict=True)
-        return list(zip(*map(Codec.load_all, self._codecs, columns), strict=True))
+        return load_tuples(self._codecs, [link.record for link in links])
 
     def _checksums(
         self, source: Source, identities: Sequence[Identity], scoped: Scoped | None = None, key: int = 0
@@ -131,14 +130,36 @@ class SourceLinks:
         return [None]
 
     def find(self, source_ids: Collection[str]) -> Found:
-        """Find the records of these source ids, among those that have the scope's fixed values."""
+        """Find the records of these source ids, among those that have the scope's fixed values.
+
+        An id that leads nowhere as it is spelled is tried in its other spellings, such as 17 for 17.0.
+        """
         source = self._source() if source_ids else None
         if source is None:
-            return Found({}, set())
-        return self._follow(source, queries.by_source_id(self._scoped.connection, source.id, source_ids))
+            return Found({}, set(), {})
+        found = self._find_as_spelled(source, source_ids)
+        unknown = [
+            given for given in source_ids if given not in found.identities and given not in found.unsure
+        ]
+        guesses = [(given, other) for given in unknown for other in other_spellings(given)]
+        respelled = self._find_as_spelled(source, {other for _, other in guesses})
+        for given, other in guesses:
+            if given in found.identities:
+                continue
+            if other in respelled.identities:
+                found.identities[given], found.linked_as[given] = respelled.identities[other], other
+            elif other in respelled.unsure:
+                found.unsure.add(given)
+                found.linked_as[given] = other
+        return found
+
+    def _find_as_spelled(self, source: Source, source_ids: Collection[str]) -> Found:
+        links = queries.by_source_id(self._scoped.connection, source.id, source_ids) if source_ids else {}
+        return self._follow(source, links)
 
     def _follow(self, source: Source, links: Mapping[str, Link]) -> Found:
-        found, identities = Found({}, set()), self._load(links.values())
+        """Find the records that still are the ones which these links were made to."""
+        found, identities = Found({}, set(), {}), self._load(links.values())
         current = self._checksums(source, identities) if links else {}
         for key in range(1, len(self._name_keys(source))):
             if changed := [link for link in links.values() if current.get(link.record) != link.checksums]:

@@ -11,6 +11,7 @@ from importer.lookups.relations import Relation
 from importer.privacy.keys import SecretKeys
 from importer.resources.context import Context
 from importer.source_ids.links import SourceLinks
+from importer.source_ids.spellings import plain_spelling
 from importer.targets.scoped import Identity, Reader
 from importer.targets.soft_deletes import hidden_among
 from importer.text import tidy
@@ -42,10 +43,10 @@ class RecordsBySourceId(RelatedRecords):
         self.links = SourceLinks(self._scoped, context, source_name, secret_keys)
 
     def fold(self, *values: Any) -> str:
-        return tidy(str(values[0]))
+        return self.fold_name(str(values[0]))
 
     def fold_name(self, text: str) -> str:
-        return tidy(text)
+        return plain_spelling(tidy(text))
 
     def find(self, names: Collection[Name]) -> dict[Name, Any]:
         source_ids = {name: tidy(str(name)) for name in names}
@@ -53,7 +54,7 @@ class RecordsBySourceId(RelatedRecords):
         ids = self._ids_of(set(linked.identities.values()))
         found = {text: ids[identity] for text, identity in linked.identities.items() if identity in ids}
         return {
-            name: found[text] if text in found else Unresolved(text, text)
+            name: found[text] if text in found else Unresolved(plain_spelling(text), text)
             for name, text in source_ids.items()
         }
 
@@ -108,7 +109,7 @@ class RecordsBySourceId(RelatedRecords):
         return self.identities_of(ids)
 
     def folded_names(self, ids: Collection[Any]) -> dict[Any, str]:
-        return {id: source_id for id, (source_id,) in self.parts_of(ids).items()}
+        return {id: plain_spelling(source_id) for id, (source_id,) in self.parts_of(ids).items()}
 
     def find_with_zeros(self, names: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, ...]]:
         return {}

@@ -8,6 +8,7 @@ from importer.pipeline.convert import blocking_unless_kept, is_own_export
 from importer.resources.resource import Row
 from importer.source_ids.declaration import SOURCE_ID
 from importer.source_ids.links import Linking
+from importer.source_ids.spellings import plain_spelling
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.uploads.context import UploadContext
@@ -40,7 +41,8 @@ def match_by_source_id(
 ) -> None:
     """Change the key texts and the records that matching by key gave, where there is a source id.
 
-    A row whose source id and key disagree gets a problem.
+    Each row's source id takes the spelling of its link. A row whose source id and key disagree gets a
+    problem.
     """
     assert ctx.target is not None and ctx.source_links is not None
     links, stored = ctx.source_links, ctx.target.records
@@ -50,7 +52,7 @@ def match_by_source_id(
         for position, row in enumerate(rows)
         if (source_id := row.values.get(SOURCE_ID)) is not None and position not in skipped
     }
-    identities, unsure = links.find(set(wanted.values()))
+    identities, unsure, linked_as = links.find(set(wanted.values()))
     matches = (
         stored.by_identity(list(identities.values()), stored.with_key(fields), lock=lock)
         if identities
@@ -66,7 +68,9 @@ def match_by_source_id(
             key_texts[position] = key_text(other_id)
     for position, source_id in wanted.items():
         row, by_key = rows[position], records.get(position, [])
-        key_texts[position] = key_text(source_id)
+        has_link = source_id in linked or source_id in unsure
+        spelling = linked_as.get(source_id, source_id) if has_link else plain_spelling(source_id)
+        row.values[SOURCE_ID], key_texts[position] = spelling, key_text(spelling)
         if own := linked.get(source_id):
             if by_key and all(record.identity != own[0].identity for record in by_key):
                 _add_problem(row, Problem("key_taken", _KEY_TAKEN))

@@ -58,6 +58,17 @@ def add_source(connection: Connection, name: SourceName, naming: list[str], othe
     return Source(new_id(connection.execute(sources.insert(), values)), naming, other)
 
 
+def names_in_use(connection: Connection, table_names: Collection[str], tenant: str | None) -> list[str]:
+    """List the names of the sources from which files have brought records of these tables, oldest first."""
+    brought = select(source_ids.c.source).where(
+        source_ids.c.source == sources.c.id, source_ids.c.upload_id.is_not(None)
+    )
+    query = select(sources.c.name).where(
+        sources.c.table_name.in_(table_names), sources.c.tenant == tenant, brought.exists()
+    )
+    return list(dict.fromkeys(connection.scalars(query.order_by(sources.c.id))))
+
+
 def _among(connection: Connection, column: str, texts: Collection[str]) -> Iterator[ColumnElement[bool]]:
     return backend_of(connection).matching([source_ids.c[column]], list(zip(texts)))
 

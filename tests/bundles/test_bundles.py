@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from importer import Actor, Bundle, Lookup, Missing, Refused, Resource, SetupError
 from importer.errors import Conflict, Forbidden
 from importer.pipeline import import_chunk
+from importer.undo.preview import preview, preview_parts
 from importer.uploads import actions, deletion
 from importer.uploads.revisions import Seen
 from importer.uploads.summary import summary
@@ -347,3 +348,54 @@ def test_a_row_cannot_name_a_record_that_an_earlier_part_deletes(host):
     staged = host.stage(book(Companies=COMPANIES[:3], Contacts=[*CONTACTS, [4, "Four", 2]]), sync=True)
     assert problems(host, staged).keys() == {("Contacts", 5)}
     assert (host.accept(staged).retired, host.sql(SIZES)) == (1, [(2, 3, 2)])
+
+
+def test_a_hidden_sheet_is_named_as_hidden_and_is_read_once_it_is_chosen(sqlite_host):
+    host, file = mount(sqlite_host), openpyxl.load_workbook(io.BytesIO(book(Lists=[["a"]])))
+    file["Companies"].sheet_state = file["Lists"].sheet_state = "hidden"
+    file.save(saved := io.BytesIO())
+    asked = host.stage(saved.getvalue())
+    assert [question.message for question in asked.questions] == [
+        "The sheet 'Companies' is hidden in the workbook, so it was not read for Companies. "
+        "To import it, choose it."
+    ]
+    staged = host.confirm(asked, sheet="Companies=Companies")
+    assert (counts(staged), staged.notices) == ({"total": 8, "valid": 8}, [])
+
+
+def test_a_reference_with_decimals_finds_its_row_in_an_earlier_part(sqlite_host):
+    host = mount(sqlite_host)
+    host.run(book(Contacts=[CONTACTS[0], ["1.0", "One", "3.0"], ["2.0", "Two", "1.0"]]))
+    assert host.sql(CHAINS) == [("First", "One", "Anvils"), ("Second", "Two", "Bolts")]
+
+
+def test_an_export_of_a_named_source_comes_back_unchanged(sqlite_host):
+    host = mount(sqlite_host)
+    host.run(book(), reading={"source": "erp"})
+    exported = host.client().get("/imports/resources/crm/export.xlsx").data
+    contacts = list(openpyxl.load_workbook(io.BytesIO(exported))["Contacts"].values)
+    assert contacts[1] == ("2", "1", "One", "3", "erp")
+    assert host.run(exported).unchanged == 8
+
+
+def test_the_undo_preview_counts_what_a_later_part_keeps_in_the_earlier_ones(host):
+    def expect_kept(bundle, **kept):
+        by_name = parts(host, bundle)
+        previews = preview_parts(host.services, bundle)
+        assert {
+            name: len(previews[part.id].kept) for name, part in by_name.items() if part.id in previews
+        } == kept
+        assert preview(host.services, by_name["Companies"]) == previews[by_name["Companies"].id]
+        host.undo(bundle)
+        assert {name: parts(host, bundle)[name].kept for name in kept} == kept
+
+    first = mount(host).run(book())
+    # Undo moves Two back to its old company, and so frees the new one.
+    second = host.run(book(Companies=[*COMPANIES, [4, "Dyes", 1]], Contacts=[CONTACTS[0], [2, "Two", 4]]))
+    expect_kept(second, Companies=0, Contacts=0)
+
+    host.sql("UPDATE deals SET title = 'Edited' WHERE title = 'First'")
+    host.sql(
+        "INSERT INTO contacts (name, company_id) SELECT 'By hand', id FROM companies WHERE name = 'Cogs'"
+    )
+    expect_kept(first, Companies=2, Contacts=1, Deals=1)

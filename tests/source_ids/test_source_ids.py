@@ -225,3 +225,41 @@ def test_a_streamed_export_stores_the_ids_that_it_gives_out(host):
     mount(host).sql("INSERT INTO companies (name) VALUES ('By hand')")
     exported = host.client().get("/imports/resources/companies/export.csv").data
     assert (b"By hand" in exported, host.run(exported).unchanged) == (True, 1)
+
+
+def test_a_whole_number_is_the_same_id_with_the_decimals_that_pandas_adds(host):
+    mount(host, missing=Missing(set={"gone": True}, max_share=1)).run("Id,Name\n17,Anvils\n4.0,Bolts\n")
+    again = host.run("Id,Name\n17.0,Anvils Ltd\n4,Bolts\n17.00,Again\n4.10,Cogs\n4.1,Dyes\n", sync=True)
+    assert (again.updated, again.unchanged, again.created, again.retired) == (1, 1, 2, 0)
+    assert again.counts["duplicate"] == 1
+    assert [company["Source id"] for company in exported(host, "companies")[1]] == ["17", "4", "4.10", "4.1"]
+
+    host.run("Id,Name,Company,Boss\n1,Al,17.0,2.0\n2,Bo,4.0,\n", resource="people")
+    assert host.sql(PAIRS) == [("Al", "Anvils Ltd"), ("Bo", "Bolts")]
+    assert host.sql("SELECT p.name, b.name FROM people p JOIN people b ON b.id = p.boss_id") == [("Al", "Bo")]
+    assert codes(host, host.stage("Id,Name\n9007199254740992.0,Rounded\n")) == {2: ["lost_digits"]}
+
+
+def test_links_that_were_stored_with_decimals_still_find_their_records(sqlite_host):
+    host = mount(sqlite_host, missing=Missing(set={"gone": True}, max_share=1))
+    host.run("Id,Name\n17,Anvils\n18,Anvils twice\n4,Bolts\n")
+    host.sql("UPDATE importer_source_ids SET source_id = '17.0' WHERE source_id = '18'")
+    host.sql("UPDATE importer_source_ids SET source_id = '4.0' WHERE source_id = '4'")
+    for bolts in ("4", "4.0"):
+        again = host.run(f"Id,Name\n17,Anvils\n17.0,Anvils twice\n{bolts},Bolts\n", sync=True)
+        assert (again.unchanged, again.retired) == (3, 0)
+    host.sql("DELETE FROM companies WHERE name = 'Anvils twice'")
+    assert host.run("Id,Name\n17.0,Anvils\n").unchanged == 1
+
+
+def test_an_export_has_the_ids_of_a_named_source_and_comes_back_under_that_name(host):
+    mount(host).run("Id,Name\n3,Anvils\n", actor=EAST, reading={"source": "another tenant's"})
+    host.run("Id,Name\n3,Bolts\n", reading={"source": "=erp"})
+    host.run("Id,Name,Company\n1,Al,3\n", resource="people", reading={"source": "=erp"})
+    host.run("Id,Name\n3,Cogs\n", reading={"source": "shop"})
+    text, companies = exported(host, "companies")
+    assert (companies[0]["Source id"], exported(host, "people")[1][0]["Company"]) == ("3", "3")
+    assert counts(host.run(text)) == {"total": 2, "valid": 2, "unchanged": 2}
+    of_shop = b"".join(Listing(host.services, "companies", ANA, {}, "shop").as_csv())
+    assert b",3,Cogs,,shop" in of_shop
+    assert host.run(of_shop).unchanged == 2
