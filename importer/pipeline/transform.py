@@ -31,6 +31,8 @@ from importer.pipeline.convert import (
 from importer.pipeline.match import match_rows
 from importer.pipeline.savepoints import explain_row_error
 from importer.pipeline.stored_records import StoredRecords, stored_for
+from importer.privacy.host_messages import marked_as_quoting
+from importer.privacy.sensitive import sensitive_fields
 from importer.resources.resource import Row
 from importer.resources.scope import as_type_of
 from importer.similar.rows import chosen_keys
@@ -127,7 +129,8 @@ def run_host_check(
             ctx.resource.check(list(copies.values()), ctx.host_context)
             savepoint.rollback()  # a check only reads
     for position, row in copies.items():
-        rows[position].problems += row.problems
+        may_quote = row.problems and position in stored.given and sensitive_fields(ctx.binding)
+        rows[position].problems += marked_as_quoting(row.problems) if may_quote else row.problems
     return stored.given
 
 
