@@ -11,6 +11,7 @@ from importer.bundles import workbooks
 from importer.bundles.declaration import Bundle
 from importer.errors import Refused
 from importer.formats.writers import write_workbook
+from importer.mapping.option_parsing import parse_text
 from importer.mount import mount
 from importer.review.export import Listing, needs_params
 from importer.review.rows import id_as_text
@@ -31,6 +32,11 @@ def register(blueprint: Blueprint) -> None:
     )
 
 
+def _source() -> str | None:
+    """Return the source whose ids the query string asks for, if it names one."""
+    return parse_text(request.args["source"], "source") if "source" in request.args else None
+
+
 @needs("records")
 def records(resource_name: str) -> ResponseReturnValue:
     services, resource, texts = mount().services, find_resource(resource_name), param_texts(request.args)
@@ -44,11 +50,13 @@ def records(resource_name: str) -> ResponseReturnValue:
         else [],
         "arguments": {f"param.{name}": text for name, text in texts.items()},
     }
+    if (source := _source()) is not None:
+        context["arguments"]["source"] = source
     empty_context: dict[str, Any] = context | {"refusal": None, "labels": [], "records": [], "total": 0}
     if asks_for_params and not texts:
         return render_template("importer/records.html", **empty_context)
     try:
-        listing = Listing(services, resource.name, actor(), texts)
+        listing = Listing(services, resource.name, actor(), texts, source)
     except Refused as refusal:
         return render_template("importer/records.html", **empty_context | {"refusal": refusal}), 422
     total = listing.count()
@@ -89,13 +97,14 @@ def export(resource_name: str, suffix: str) -> Response:
     resource = find_resource(resource_name)
     if resource.handler or not resource.export:
         abort(404)
+    arguments = (mount().services, resource.name, actor(), param_texts(request.args), _source())
     if isinstance(resource, Bundle):
-        parts = workbooks.listings(mount().services, resource.name, actor(), param_texts(request.args))
+        parts = workbooks.listings(*arguments)
         if suffix == "xlsx":
             sheets = {part: listing.as_sheet() for part, listing in parts.items()}
             return xlsx_download(lambda out: write_workbook(out, sheets), resource.name)
         return zip_download({part: listing.as_csv() for part, listing in parts.items()}, resource.name)
-    new_listing = partial(Listing, mount().services, resource.name, actor(), param_texts(request.args))
+    new_listing = partial(Listing, *arguments)
     listing = new_listing()  # which may refuse, while there is still a page to say so on
     if suffix == "xlsx":
         return xlsx_download(listing.as_xlsx, resource.name)

@@ -66,10 +66,10 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
 
 def _render_for_bundle(bundle: Upload) -> str:
     services, context, previews = mount().services, frame_context(bundle), []
+    by_id = undo_preview.preview_parts(services, bundle)
     for part in reversed(context["bundle_parts"]):
         if can_undo(part) and part.records_written:
-            why_not = available_actions.why_no_undo(services, part)
-            previews.append((part, None if why_not else undo_preview.preview(services, part), why_not))
+            previews.append((part, by_id.get(part.id), available_actions.why_no_undo(services, part)))
     return render_template("importer/bundle/undo.html", **context, previews=previews)
 
 
