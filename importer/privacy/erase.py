@@ -234,7 +234,7 @@ class _Erasure:
 
         return StoredRow(
             row._replace(cells=NO_CELLS, **nothing),
-            [staged_rows.changed_problem(each, erased) for each in problems],
+            [staged_rows.changed_problem(problem, erased) for problem in problems],
         )
 
     def _without_mentions(self, stored: StoredRow) -> StoredRow:

@@ -6,10 +6,11 @@ sentences are `Message`s, and so a plain text is a host's.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from importer.fields.problems import Problem
 from importer.i18n.messages import Message, with_params
+from importer.privacy.masks import Secrets
 from importer.resources.quoting import quotes_records, quoting
 from importer.resources.resource import Resource
 
@@ -18,7 +19,7 @@ WITHHELD = Message("The application's message is hidden, because it may quote a 
 # The codes of problems, by what the host's code was given. A field's validator gets only that field's value.
 CHECK_CODES = ("check", "check_warning", "refused")  # a row's values: `check`, and a model's validators
 TRANSFORM_CODE = "transform"  # a row's values, and its record's if the function takes them
-WRITE_CODES = ("failed", "last_error", "in_use")  # the row and its record: a handler, a hook or a trigger
+_WRITE_CODES = ("failed", "last_error", "in_use")  # the row and its record: a handler, a hook or a trigger
 
 # The parameters in which one of Importer's messages passes on another sentence. `joined` numbers its own.
 _SENTENCE_PARAM = re.compile(r"reason|remark|problem|quoting|p\d+")
@@ -44,6 +45,11 @@ def withheld_problem(problem: Problem) -> Problem:
     )
 
 
+def masked_reason(reason: str | None, values: Iterable[str]) -> str | None:
+    """Return why a sync left a record, without the host's sentence or these values of the record."""
+    return reason and Secrets(values).hide(withheld(reason))
+
+
 def marked_as_quoting(problems: Sequence[Problem]) -> tuple[Problem, ...]:
     """Mark the problems that a `check` found after reading a record that has a sensitive field."""
     return tuple(problem._replace(message=quoting(problem.message, WITHHELD)) for problem in problems)
@@ -51,7 +57,7 @@ def marked_as_quoting(problems: Sequence[Problem]) -> tuple[Problem, ...]:
 
 def may_quote_record(problem: Problem, resource: Resource, *, has_record: bool) -> bool:
     """Say whether the host's code had the row's stored record in hand when it reported this problem."""
-    if problem.code in WRITE_CODES:
+    if problem.code in _WRITE_CODES:
         return has_record
     if problem.code == TRANSFORM_CODE:
         return resource.transform_takes_stored

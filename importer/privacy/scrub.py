@@ -1,6 +1,6 @@
 """Scrub an upload that has ended: delete its file, and remove its sensitive and ignored cells.
 
-A *pass* runs the `_STEPS` in order, a batch to a transaction, and each transaction saves the checkpoint under
+A *pass* runs its steps in order, a batch to a transaction, and each transaction saves the checkpoint under
 the upload's row lock. So any process may take a pass up at any time, and a kill loses one batch at most.
 
 The first pass follows the end at once. It keeps the cells that the error report and Retry need. If it kept
@@ -40,7 +40,7 @@ from importer.uploads.upload import Upload
 from importer.worker import chunks
 
 KEPT_FOR = timedelta(hours=24)
-_STEPS = ("file", "documents", "blocks", "loose_rows", "near_duplicates", "undo_logs", "missing")
+_FIRST_STEP = "file"
 _SECONDS_IN_REQUEST = 2.0
 _GAP_SECONDS = 0.02  # for other writers, where they take turns
 
@@ -143,7 +143,7 @@ def _next_checkpoint(ctx: UploadContext, fields: str) -> Checkpoint | None:
     is_final = (
         is_late or bool(stored and stored.is_final) or whole.status == "undone" or whole.failed_step == "undo"
     )
-    return Checkpoint(fields, is_final or not _Needs(ctx).any, _STEPS[0])
+    return Checkpoint(fields, is_final or not _Needs(ctx).anything, _FIRST_STEP)
 
 
 class _Needs:
@@ -161,11 +161,11 @@ class _Needs:
         has_failed_rows = row_store.any_with_outcome(connection, upload.id, "failed")
         self.can_retry = bool(self.everything or self._resumes or self.pending or has_failed_rows)
         # A sync that goes on, calls `after_commit` or retries a parent reads its list of missing records.
-        self.missing = bool(self._resumes or self.pending or (has_failed_rows and upload.has_parents))
+        self.missing_list = bool(self._resumes or self.pending or (has_failed_rows and upload.has_parents))
         # A final checkpoint would end Retry for all of a bundle's parts.
-        self.any = bool(upload.is_bundle or self.can_retry or upload.counts["invalid"] or upload.failed)
+        self.anything = bool(upload.is_bundle or self.can_retry or upload.counts["invalid"] or upload.failed)
 
-    def row(self, row: StagedRow) -> bool:
+    def includes(self, row: StagedRow) -> bool:
         """Say whether a row's cells are needed."""
         if row.plan == "invalid" or row.blocked or row.outcome in ("failed", REJECTED):
             return True
@@ -200,11 +200,25 @@ class _Pass:
         if checkpoint.step is None or (self._needs and self._needs.everything):
             return checkpoint._replace(step=None)
         after = checkpoint.position
-        for step in _STEPS[_STEPS.index(checkpoint.step) :]:
-            if (position := getattr(self, f"_{step}")(after)) is not None:
-                return checkpoint._replace(step=step, position=position)
+        names = list(self._steps)
+        for name in names[names.index(checkpoint.step) :]:
+            if (position := self._steps[name](after)) is not None:
+                return checkpoint._replace(step=name, position=position)
             after = 0
         return checkpoint._replace(step=None, position=0)
+
+    @property
+    def _steps(self) -> dict[str, Callable[[int], int | None]]:
+        """Return the steps in their order, by the names that a checkpoint stores."""
+        return {
+            _FIRST_STEP: self._file,
+            "documents": self._documents,
+            "blocks": self._blocks,
+            "loose_rows": self._loose_rows,
+            "near_duplicates": self._near_duplicates,
+            "undo_logs": self._undo_logs,
+            "missing": self._missing,
+        }
 
     def _file(self, after: int) -> int | None:
         return self._delete_batch(retention.FILE, after)
@@ -253,12 +267,14 @@ class _Pass:
         return undo_logs.list_summaries(self._ctx.connection, self._ctx.upload.id)
 
     def _missing(self, after: int) -> int | None:
-        return undo_data.seal_missing(self._ctx, after, only_texts=bool(self._needs and self._needs.missing))
+        return undo_data.seal_missing(
+            self._ctx, after, only_texts=bool(self._needs and self._needs.missing_list)
+        )
 
     def _scrubbed(self, stored: StoredRow) -> StoredRow:
         """Return a row without its sensitive values, unless it is still needed."""
         row, problems, parts = *stored, self._parts
-        if self._needs and self._needs.row(row):
+        if self._needs and self._needs.includes(row):
             return stored
         if problems or row.error or row.kept_because:
             secrets = secrets_of_row(parts, row)

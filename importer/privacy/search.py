@@ -106,7 +106,12 @@ def _search_rows(connection: Connection, upload: Upload, wanted: Wanted, found: 
         for row, problems in batch:
             if _row_holds(row, wanted):
                 found.rows.add(row.number)
-            texts = (row.error, row.kept_because, row.dependencies, *(each.message for each in problems))
+            texts = (
+                row.error,
+                row.kept_because,
+                row.dependencies,
+                *(problem.message for problem in problems),
+            )
             found.elsewhere = found.elsewhere or any(map(wanted.is_quoted_in, texts))
 
     for block in blocks.scan(connection, upload.id, *blocks.PARTS):

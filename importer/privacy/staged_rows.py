@@ -135,4 +135,6 @@ def rewrite_loose(connection: Connection, upload_id: int, batch: Sequence[Stored
     if reworded := [new for old, new in pairs if new.problems != old.problems]:
         problems.clear(connection, upload_id, [row.number for row, _ in reworded])
         left_out = {row.number for row, _ in reworded if row.left_out}
-        problems.insert(connection, upload_id, [each for _, own in reworded for each in own], left_out)
+        problems.insert(
+            connection, upload_id, [problem for stored in reworded for problem in stored.problems], left_out
+        )

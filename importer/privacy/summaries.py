@@ -1,5 +1,6 @@
 """Keep sensitive values out of an upload's totals and its summary, which anybody who sees it can read."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import orjson
@@ -7,17 +8,25 @@ import orjson
 from importer.db import problems
 from importer.db import rows as row_store
 from importer.db.row_types import StagedRow, current_cells
+from importer.fields.problems import Problem
 from importer.privacy.masks import Secrets
 from importer.privacy.sensitive import SensitiveParts
 from importer.services import Services
 from importer.uploads.context import UploadContext
-from importer.uploads.upload import Tally, Upload
+from importer.uploads.upload import ProblemGroup, Tally, Upload
 
 
 def secrets_of_row(parts: SensitiveParts, row: StagedRow) -> Secrets:
     """Collect the sensitive values that a sentence about this row might quote."""
     lines = [current_cells(row.cells, edits) for edits in {None, row.edits}]
     return parts.secrets(lines, orjson.loads(row.changes or "{}"))
+
+
+def message_of_cause(group: ProblemGroup, problems: Sequence[Problem]) -> str:
+    """Return the message of the row's first problem that has the group's cause, or else the group's own."""
+    cause = (group.field, group.code, group.warning)
+    same = (problem for problem in problems if (problem.field, problem.code, problem.warning) == cause)
+    return next((problem.message for problem in same), group.message)
 
 
 def remove_values_from_tally(ctx: UploadContext, tally: Tally) -> None:
@@ -34,12 +43,9 @@ def remove_values_from_tally(ctx: UploadContext, tally: Tally) -> None:
     by_row = problems.problems_of_rows(ctx.connection, ctx.upload.id, numbers)
     for position, group in enumerate(tally.groups):
         # A group of various values may quote any of its rows. Only its first row's values are at hand.
-        same_cause = (
-            problem.message
-            for problem in by_row.get(group.first, ())
-            if (problem.field, problem.code, problem.warning) == (group.field, group.code, group.warning)
+        message = (
+            message_of_cause(group, by_row.get(group.first, ())) if group.value is None else group.message
         )
-        message = next(same_cause, group.message) if group.value is None else group.message
         secrets = secrets_of_row(parts, rows[group.first]) if group.first in rows else Secrets(())
         tally.groups[position] = parts.group(replace(group, message=message), secrets)
 

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 from importer.db.backends import backend_of
 from importer.db.tables import missing
 from importer.privacy.checksums import Sealer
-from importer.privacy.host_messages import withheld
-from importer.privacy.masks import MASK, Secrets
+from importer.privacy.host_messages import masked_reason
+from importer.privacy.masks import MASK
 from importer.privacy.sensitive import sensitive_fields
 from importer.sync import queries as sync_queries
 from importer.sync.queries import MissingRecord
@@ -59,9 +59,7 @@ def seal_missing(ctx: UploadContext, after: int, *, only_texts: bool) -> int | N
     sealer, fields, sealed = Sealer(ctx), set(sensitive_fields(ctx.binding)), []
     for record in listed:
         hidden = fields & record.shown.keys()
-        reason = record.reason and Secrets(record.shown[name] for name in hidden).hide(
-            withheld(record.reason)
-        )
+        reason = masked_reason(record.reason, (record.shown[name] for name in hidden))
         record = record._replace(shown=record.shown | dict.fromkeys(hidden, MASK), reason=reason)
         if not only_texts:
             record = record._replace(identity=sealer.identity(record.identity), digest=0)

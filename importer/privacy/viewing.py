@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from importer.errors import Forbidden
 from importer.i18n.messages import Message
 from importer.privacy.checksums import checksum_in
-from importer.privacy.host_messages import withheld
-from importer.privacy.masks import MASK, Secrets
+from importer.privacy.host_messages import masked_reason
+from importer.privacy.masks import MASK
 from importer.privacy.options import masked_mapping
 from importer.privacy.sensitive import SensitiveParts, sensitive_fields, sensitive_id_positions
 from importer.resources.binding import Binding
@@ -43,17 +43,17 @@ def shown_missing(services: Services, binding: Binding, record: "ShownRecord") -
     """Return a record of a sync's list, with a mask for each value that the viewer may not see."""
     if not sensitive_fields(binding):
         return record
-    fields, reason = hidden_fields(services, binding), record.reason
+    fields = hidden_fields(services, binding)
     hidden = fields & record.values.keys()
-    if fields and reason:
-        reason = Secrets(record.values[name] for name in hidden).hide(withheld(reason))
     parts = record.record_id if isinstance(record.record_id, tuple) else [record.record_id]
     hides_id = hides_ids(services, binding) or any(map(checksum_in, parts))
     return replace(
         record,
         record_id=None if hides_id else record.record_id,
         values=record.values | dict.fromkeys(hidden, MASK),
-        reason=reason,
+        reason=masked_reason(record.reason, [record.values[name] for name in hidden])
+        if fields
+        else record.reason,
     )
 
 

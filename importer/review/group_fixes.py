@@ -36,6 +36,7 @@ from importer.parents.row_groups import rows_at_fault
 from importer.pipeline.convert import KEEP
 from importer.pipeline.stray_lines import claimed_columns, named_width
 from importer.pipeline.validate_file import revalidate
+from importer.privacy.viewing import hidden_cells
 from importer.profiles import saving
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import AppliedFix, ProblemGroup
@@ -157,6 +158,9 @@ def actions_for(ctx: UploadContext, group: ProblemGroup) -> list[str]:
     """Return the actions that Review offers for a group of rows."""
     if group.code == SIMILAR:  # `Review.choose_similar` settles these
         return ["leave_out"]
+    hidden = hidden_cells(ctx.services, ctx.upload)
+    if hidden and any(map(hidden.covers, ctx.upload.mapping.sources.get(group.field, ()))):
+        return ["leave_out"]  # nobody may change or vouch for a cell that they cannot see
     actions = _mending_actions(ctx, group)
     if group.code in _MANY_VALUES_CODES and group.count > 1:
         actions = [action for action in actions if action != "replace"]

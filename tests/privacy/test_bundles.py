@@ -1,6 +1,6 @@
 """A bundle's one file, and its parts' rows, are scrubbed and erased together."""
 
-from importer import Text
+from importer import Actor, Text
 from importer.uploads import queries as upload_queries
 from tests.bundles.test_bundles import SIZES, book, mount
 from tests.support.markers import holding
@@ -25,6 +25,14 @@ def test_a_sensitive_part_takes_the_file_with_it(sqlite_host):
     )
     host.undo(bundle)
     assert host.sql(SIZES) == [(0, 0, 0)]
+
+
+def test_a_colleague_cannot_read_a_sensitive_sheet_through_another_part(sqlite_host):
+    host = mount(sqlite_host, companies={"fields": [Text("name", sensitive=True)]})
+    bundle = host.stage(book(Companies=COMPANIES))
+    *_, last = upload_queries.parts_of(host.services.connection, bundle.id)
+    for actor, status in ((bundle.actor, 200), (Actor("bo", "Bo", sees_all=True), 403)):
+        assert host.client(actor).get(f"/imports/uploads/{last.id}/columns").status_code == status
 
 
 def test_a_part_that_was_staged_before_another_failed_is_scrubbed(sqlite_host):

@@ -56,6 +56,10 @@ def test_a_hidden_cell_cannot_be_found_or_edited(staff):
         f"{page}/cell", data={"number": 2, "column": 2, "text": "X", "was": "Y", "revision": 1}
     )
     assert (refused.status_code, "FILE-NEW" in refused.text) == (403, False)
+    upload = staff.stage(FILE)
+    fix = {"group": upload.tally.groups[0].id, "action": "clear", "revision": upload.revision}
+    for actor, status in ((BEN, 422), (ANA, 303)):
+        assert staff.client(actor).post(f"/imports/uploads/{upload.id}/fix", data=fix).status_code == status
 
 
 def test_what_was_downloaded_without_reveal_overwrites_nothing(staff):

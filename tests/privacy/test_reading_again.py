@@ -65,5 +65,6 @@ def test_a_profile_from_before_a_field_was_sensitive_shows_none_of_its_values(sq
     profiles = "/imports/resources/staff/profiles"
     assert "MARK-B" in host.client(PAYROLL).get(profiles).text
     assert f"Sets Born to &#39;{MASK}&#39;" in host.client(BO).get(profiles).text
+    assert "saving removes them" in host.client(BO).get(f"{profiles}/1").text
     for page in map(host.client(BO).get, (profiles, f"{profiles}/1")):
         assert (page.status_code, re.findall("MARK-|1961", page.text)) == (200, [])

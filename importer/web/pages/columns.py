@@ -50,9 +50,14 @@ def register(blueprint: Blueprint) -> None:
 @needs("upload")
 def columns(upload_id: int) -> ResponseReturnValue:
     upload = find_upload(upload_id)
-    if upload.is_bundle or "reading" not in available_actions.available_now(mount().services, upload):
+    if not _has_columns_page(upload):
         return redirect(url_for(".upload", upload_id=upload.id))
     return render(upload, None)
+
+
+def _has_columns_page(upload: Upload) -> bool:
+    """Say whether an upload's columns can be changed now. A bundle's are changed part by part."""
+    return not upload.is_bundle and "reading" in available_actions.available_now(mount().services, upload)
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
@@ -63,7 +68,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
 def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Save the form's choices if Continue was pressed. Otherwise preview the file as they would read it."""
     services, upload = mount().services, find_upload(upload_id)
-    if upload.is_bundle or "reading" not in available_actions.available_now(services, upload):
+    if not _has_columns_page(upload):
         raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
     shown, form = _preview_posted_form(upload)
     if "confirm" not in request.form:

@@ -83,9 +83,8 @@ def _midnight(day: str | None, days_later: int = 0) -> datetime | None:
     if day is None:
         return None
     try:
-        return datetime.combine(date.fromisoformat(day) + timedelta(days_later), time(), _zone()).astimezone(
-            UTC
-        )
+        midnight = datetime.combine(date.fromisoformat(day) + timedelta(days_later), time(), _zone())
+        return midnight.astimezone(UTC)
     except (ValueError, OverflowError):
         raise Refused(Message("'{day}' is not a day, so the dates were not used.", day=day[:40])) from None
 

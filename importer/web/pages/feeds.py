@@ -37,7 +37,7 @@ def feeds_live() -> str:
 
 def _context() -> dict[str, Any]:
     listed = [_status_as_shown(name) for name in visible_feeds()]
-    is_busy, jobs = any(feed_status.is_busy for feed_status in listed), mount().jobs.state()
+    is_busy, jobs = any(status.is_busy for status in listed), mount().jobs.state()
     return {
         "listed": listed,
         "is_busy": is_busy,

@@ -57,5 +57,5 @@ def _remark(upload: Upload) -> str | None:
     for row in shown_rows.page(services, upload, Selection("outcome:failed"), limit=1).rows:
         for problem in row.problems:
             if not problem.warning:
-                return with_row_numbers(describe_problem(services, upload, problem), 1, row.number)
+                return with_row_numbers(describe_problem(services, upload, problem), 1, row.file_row)
     return None

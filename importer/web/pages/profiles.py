@@ -4,6 +4,7 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Conflict, Refused
+from importer.i18n.messages import Message
 from importer.mapping.options import UploadOptions
 from importer.mount import mount
 from importer.privacy.options import masked_profile, without_sensitive_values
@@ -19,6 +20,10 @@ from importer.web.access import actor, find_resource
 from importer.web.errors import status_of
 from importer.web.pages import mapping_form
 from importer.web.permissions import needs
+
+_SAVING_DROPS_VALUES = Message(
+    "This profile has values of a field that is now sensitive. They are not shown, and saving removes them."
+)
 
 
 def register(blueprint: Blueprint) -> None:
@@ -81,6 +86,7 @@ def profile(
         way_of_reading=describe_layout_options(stored),
         questions=mapper.questions,
         refusal=refusal,
+        dropped=_SAVING_DROPS_VALUES if shown != stored else None,
     )
 
 

@@ -32,10 +32,8 @@ def _render_live_part(upload_id: int) -> tuple[str, bool]:
 
 
 def _context(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
-    context, idle_seconds = (
-        frame_context(upload, refusal),
-        (datetime.now(UTC) - upload.moved_at).total_seconds(),
-    )
+    context = frame_context(upload, refusal)
+    idle_seconds = (datetime.now(UTC) - upload.moved_at).total_seconds()
     # An atomic import holds SQLite's only write lock, so nothing can record its progress.
     unmeasured = (
         upload.status == "processing"

@@ -94,13 +94,10 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
         language=f"{request_language().code}_{request_language().region}".rstrip("_"),
     )
     submission.reading.mode_from_profile = not submission.mode
-    if parent and parent.is_bundle:  # each part is then read as the part that it corrects
+    if parent:
         submission.parent_id = parent.id
-    elif parent:
-        submission.parent_id, submission.reading = (
-            parent.id,
-            options_for_corrections(services, parent, stream),
-        )
+        if not parent.is_bundle:  # a bundle's parts are each read as the part that they correct
+            submission.reading = options_for_corrections(services, parent, stream)
     return receive(services, submission, stream)
 
 

@@ -12,6 +12,7 @@ from importer.mount import mount
 from importer.pipeline.convert import KEEP
 from importer.pipeline.stray_lines import KEEPABLE_CODES
 from importer.privacy.host_messages import WITHHELD
+from importer.privacy.summaries import message_of_cause
 from importer.review import rows as shown_rows
 from importer.review.group_fixes import actions_for, can_always_apply
 from importer.review.queries import TABS
@@ -58,11 +59,8 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     counts = {tab: tally.count(*buckets) for tab, buckets in TABS.items()}
     counts |= {"all": upload.total, "edited": tally.edited}
     first_tab = next((tab for tab in ("invalid", "valid", "duplicate") if counts[tab]), "all")
-    binding, changed_row, ctx = (
-        context["binding"],
-        number_argument("changed"),
-        UploadContext(services, upload),
-    )
+    binding, ctx = context["binding"], UploadContext(services, upload)
+    changed_row = number_argument("changed")
     if request.method == "GET":
         unseen_changes(upload).record_first_visit(context["seen_line"])
     refused_cell = _parse_cell(f"{request.form.get('number')}-{request.form.get('column')}")
@@ -134,12 +132,10 @@ def _with_hosts_messages(ctx: UploadContext, groups: list[ProblemGroup]) -> Iter
     numbers = sorted({group.first for group in groups if WITHHELD in group.message})
     problems = {row.number: row.problems for row in shown_rows.numbered(ctx.services, ctx.upload, numbers)}
     for group in groups:
-        messages = [
-            problem.message
-            for problem in problems.get(group.first, ())
-            if (problem.field, problem.code, problem.warning) == (group.field, group.code, group.warning)
-        ]
-        yield replace(group, message=messages[0]) if messages and WITHHELD in group.message else group
+        if WITHHELD in group.message:
+            yield replace(group, message=message_of_cause(group, problems.get(group.first, ())))
+        else:
+            yield group
 
 
 def _parse_cell(place: str) -> tuple[int, int] | None:

@@ -47,14 +47,16 @@ def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, A
         "offered": available_actions.offered_to(services, upload, actor()),
         # On a part's page, a button needs the permission on every part of the bundle.
         "viewer_can": lambda action, _: services.viewer_can(action, whole.resource),
-        "why_columns_are_closed": CANNOT_READ_AGAIN
-        if upload.status in ("mapping", "staged")
-        and viewer_can_change(upload)
-        and not may_read_again(services, upload)
-        else None,
+        "why_columns_are_closed": _why_columns_are_closed(upload),
         "barred": acceptance.why_cannot_approve(services, upload, actor()),
         "message": summary.message(upload),
     }
+
+
+def _why_columns_are_closed(upload: Upload) -> str | None:
+    """Explain the lack of a Columns page to someone who may change the upload in every other way."""
+    is_open_to_change = upload.status in ("mapping", "staged") and viewer_can_change(upload)
+    return CANNOT_READ_AGAIN if is_open_to_change and not may_read_again(mount().services, upload) else None
 
 
 def why_returned(upload: Upload) -> str | None:

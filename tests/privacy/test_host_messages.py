@@ -1,0 +1,90 @@
+"""A host's message may spell a sensitive value in any way. Here each spells it backwards."""
+
+import re
+
+import sqlalchemy as sa
+
+from importer import Actor, Resource, Text
+from importer.privacy.host_messages import WITHHELD
+from importer.uploads import deletion
+from tests.support.host import ANA
+from tests.support.markers import holding, let_hours_pass
+
+COLLEAGUE = Actor("ben", "Ben", sees_all=True)
+PAYROLL = Actor("pat", "Pat", sees_all=True, roles=["payroll"])
+
+
+def mount_people(host):
+    def refuse_bad(value):
+        if value.startswith("bad"):
+            raise ValueError(f"Not {value[::-1]}.")
+
+    def check(rows, context):
+        for row in rows:
+            if row["name"] == "checked":
+                row.reject(f"Not {(row['code'] or 'kram_none')[::-1]}.", "name")
+            elif row["name"] == "compared":
+                row.warn(f"Was {row.stored['code'][::-1]}.")
+
+    def transform(values, context):
+        if values["name"] == "transformed":
+            raise ValueError(f"Not {values['code'][::-1]}.")
+        return values
+
+    class Person(host.db.Model):
+        id = sa.Column(sa.Integer, primary_key=True)
+        badge = sa.Column(sa.String(20), unique=True)
+        name = sa.Column(sa.String(40))
+        code = sa.Column(sa.String(40))
+
+    @sa.event.listens_for(Person, "before_insert")
+    @sa.event.listens_for(Person, "before_update")
+    def refuse_write(mapper, connection, person):
+        if person.name == "written":
+            raise ValueError(f"Not {person.code[::-1]}.")
+
+    fields = [
+        "badge",
+        Text("name", validators=[refuse_bad]),
+        Text("code", sensitive=True, validators=[refuse_bad]),
+    ]
+    usual = {"model": Person, "key": ["badge"], "fields": fields, "modes": ["upsert"], "check": check}
+    usual["can"] = {"reveal": ["payroll"]}
+    return host.mount(Resource("people", **usual, transform=transform), Resource("plain", **usual))
+
+
+def quoted_to(host, actor, upload):
+    page, api = f"/imports/uploads/{upload.id}", f"/imports/api/bulk_uploads/{upload.id}"
+    paths = (page, f"{page}?tab=all", f"{page}/details", api, f"{api}/rows", f"{api}/errors.csv")
+    return set(re.findall(r"(\w+)_mark", "".join(host.client(actor).get(path).text for path in paths)))
+
+
+def test_a_message_is_read_only_by_those_who_may_see_what_its_code_was_given(sqlite_host):
+    host = mount_people(sqlite_host)
+    host.sql("INSERT INTO person (badge, code) VALUES ('S1', 'kram_1derots'), ('S2', 'kram_2derots')")
+    upload = host.stage(
+        "badge,name,code\nB1,bad kram_nepo,\nB2,,bad kram_dleif\nB3,checked,kram_kcehc\n"
+        "B4,transformed,kram_mrofsnart\nB5,written,kram_etirw\nS1,compared,\nS2,written,\n",
+        resource="people",
+    )
+    of_file = {"open", "field", "check", "transform"}
+    assert quoted_to(host, PAYROLL, upload) == of_file | {"stored1"}
+    assert quoted_to(host, ANA, upload) == of_file
+    assert quoted_to(host, COLLEAGUE, upload) == {"open"}
+    assert "Not transform_mark." in host.client(ANA).get(f"/imports/uploads/{upload.id}?tab=valid").text
+    assert WITHHELD in host.api("GET", f"/{upload.id}/rows", COLLEAGUE).text
+
+    host.accept(upload)
+    assert quoted_to(host, PAYROLL, upload) == of_file | {"write", "stored2"}
+    assert quoted_to(host, ANA, upload) == of_file | {"write"}
+    assert quoted_to(host, COLLEAGUE, upload) == {"open"}
+
+    let_hours_pass(host, 25)
+    deletion.purge(host.services)
+    markers = [f"{name}_mark" for name in (*of_file, "write", "stored1", "stored2")]
+    assert holding(host, *markers).keys() == {"open_mark"}
+
+
+def test_a_check_that_was_given_no_sensitive_value_is_read_by_everybody(sqlite_host):
+    host = mount_people(sqlite_host)
+    assert quoted_to(host, COLLEAGUE, host.stage("badge,name\nB1,checked\n", resource="plain")) == {"enon"}
