@@ -145,7 +145,7 @@ class EarlierParts:
             return may_find_rows_of(relation, ctx.binding)
 
         def fold_all(values: list[tuple[Any, ...]]) -> list[str | None]:
-            return [None if parts.count(None) == len(parts) else related.fold(*parts) for parts in values]
+            return [None if name.count(None) == len(name) else related.fold(*name) for name in values]
 
         if relation.is_by_source_id:
             source = self._ctx.upload.mapping.source
@@ -203,8 +203,8 @@ class EarlierParts:
         query = f"SELECT id, name FROM {table} WHERE id IN (SELECT value FROM json_each(?))"
         new_names = dict(self._scratch.execute(query, [orjson.dumps(stored).decode()]))
         names = [name for name, own in candidates.items() if any(str(id) in new_names for id in own)]
-        for name, parts in zip(names, related.convert_names(names) if names else (), strict=True):
-            folded = related.fold(*parts)
+        for name, values in zip(names, related.convert_names(names) if names else (), strict=True):
+            folded = related.fold(*values)
             staying = tuple(id for id in candidates[name] if new_names.get(str(id), folded) == folded)
             ids[name] = staying[0] if len(staying) == 1 else Unresolved(folded, name, staying)
 
@@ -265,14 +265,14 @@ class EarlierParts:
         fields = self._fields_for(columns, lambda ctx: writes_table(ctx.binding, columns[0].table))
 
         def texts_of(referred: list[tuple[Any, ...]]) -> list[str | None]:
-            return key.referenced_keys([dict(zip(key.referred, parts, strict=True)) for parts in referred])
+            return key.referenced_keys([dict(zip(key.referred, row, strict=True)) for row in referred])
 
         texts = key.referenced_keys(values) if fields else []
         rows = self._rows_named("\t".join(key.referred), fields, texts_of, set(filter(None, texts)))
         return {position: rows[text] for position, text in enumerate(texts) if text in rows}
 
     def check_key(self, key: ForeignKey, values: Sequence[Mapping[str, Any]]) -> dict[int, Problem | None]:
-        """Judge the rows that refer to a row, by position: with a problem, or None if that row is valid."""
+        """Give each row that refers to a row its problem, or None if that row is valid, by position."""
         verdicts: dict[int, Problem | None] = {}
         for position, rows in self.rows_for_key(key, values).items():
             if any(row.is_valid for row in rows):

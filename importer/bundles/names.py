@@ -15,10 +15,10 @@ from importer.pipeline.transform import earlier_parts_of, rows_to_write
 from importer.review.rows import ShownRow
 from importer.uploads.context import UploadContext
 
-Cell = tuple[int, int]  # a row's number, and a column
+CellPosition = tuple[int, int]  # a row's number, and a column
 
 
-def referred_names(ctx: UploadContext, rows: Sequence[ShownRow]) -> Iterator[tuple[Cell, str]]:
+def referred_names(ctx: UploadContext, rows: Sequence[ShownRow]) -> Iterator[tuple[CellPosition, str]]:
     """Yield the cells whose ids mean nothing to a reader, each with the name of the record that it means."""
     sources, lines = ctx.upload.mapping.sources, [row.typed_cells for row in rows]
     lookups = [name for name, one in ctx.binding.relations.items() if one.is_by_source_id and name in sources]

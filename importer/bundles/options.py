@@ -48,7 +48,7 @@ def parse_options_for(
     shared: dict[str, Any] = {}
     by_part: dict[str, dict[str, Any]] = {}
     for option, value in raw.items():
-        for part, own in _divided(resource, option, value).items():
+        for part, own in _divide_among_parts(resource, option, value).items():
             (by_part.setdefault(part, {}) if part else shared)[option] = own
     reading = parse_upload_options(shared, onto)
     skip_part = [*reading.skip_part, *(_part(resource, name, "skip_part") for name in skipped)]
@@ -87,7 +87,7 @@ def _sheets(bundle: Bundle, raw: Any) -> dict[str, str]:
     return sheets
 
 
-def _divided(bundle: Bundle, option: str, value: Any) -> dict[str, Any]:
+def _divide_among_parts(bundle: Bundle, option: str, value: Any) -> dict[str, Any]:
     """Divide an option's value among the parts that it names. What is meant for all is under ""."""
     if value in (None, "", [], ()):
         return {}

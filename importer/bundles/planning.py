@@ -37,22 +37,26 @@ def advance(services: Services, bundle_id: int) -> Upload | None:
     bundle = upload_queries.find(services.connection, bundle_id, lock=True)
     if bundle is None or not bundle.working or bundle.status in ("pending", "uploading"):
         return None
-    steps = _Steps(services, bundle)
+    transitions = _BundleTransitions(services, bundle)
     if bundle.status == "uploaded":
-        steps.change_status("stage")
-    if steps.bundle.status == "accepted":
-        steps.start()
-    if steps.bundle.status == "staging" and not steps.fail_if_a_part_failed():
-        steps.stage()
-    if steps.bundle.status == "accepted":  # it has just been accepted automatically
-        steps.start()
-    if steps.bundle.accepted_at and steps.bundle.working and not steps.fail_if_a_part_failed():
-        steps.import_or_undo()
+        transitions.change_status("stage")
+    if transitions.bundle.status == "accepted":
+        transitions.start()
+    if transitions.bundle.status == "staging" and not transitions.fail_if_a_part_failed():
+        transitions.stage()
+    if transitions.bundle.status == "accepted":  # it has just been accepted automatically
+        transitions.start()
+    if (
+        transitions.bundle.accepted_at
+        and transitions.bundle.working
+        and not transitions.fail_if_a_part_failed()
+    ):
+        transitions.import_or_undo()
     upload_queries.add_up_parts(services.connection, bundle_id)
-    parts = steps.parts
+    parts = transitions.parts
     # Only in an atomic bundle has a later part been planned. Its search must come before the one transaction.
     searching = [part for part in parts if chunks.count_open(services.connection, part.id).has("similar")]
-    return current_part(steps.bundle, searching) or current_part(steps.bundle, parts)
+    return current_part(transitions.bundle, searching) or current_part(transitions.bundle, parts)
 
 
 def revisions_before(services: Services, part: Upload) -> int:
@@ -65,7 +69,7 @@ def revisions_before(services: Services, part: Upload) -> int:
     )
 
 
-class _Steps:
+class _BundleTransitions:
     """The transitions of one locked bundle."""
 
     def __init__(self, services: Services, bundle: Upload) -> None:

@@ -67,11 +67,11 @@ def report_sheets(services: Services, bundle: Upload, language: Language) -> dic
 
 def report_files(services: Services, bundle: Upload, language: Language) -> dict[str, Iterator[bytes]]:
     """Do as `report_sheets`, with a CSV file for each part."""
-    skipped = {
+    headers_only = {
         part: csv_chunks(sheet.header, ())
         for part, sheet in report_sheets(services, bundle, language).items()
     }
-    return skipped | {
+    return headers_only | {
         name: error_report.as_csv(services, part, language) for name, part in _parts(services, bundle)
     }
 

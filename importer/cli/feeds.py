@@ -41,18 +41,18 @@ def run_feed(name: str, json_list: bool) -> None:
             f"There is no feed {name!r}. Choose from: {', '.join(services.feeds) or 'none is declared'}."
         )
     with importing.work_session(json_list) as interrupted:
-        outcomes = list(_poll_until_done(services, name, interrupted))
-    uploads = [outcome.upload for outcome in outcomes if outcome.upload]
+        polls = list(_poll_until_done(services, name, interrupted))
+    uploads = [poll.upload for poll in polls if poll.upload]
     summaries = [summary(services, upload, "feed") for upload in uploads]
     if json_list:
         click.echo(json.dumps(summaries))
     else:
         for upload_summary in summaries:
             show(upload_summary, as_json=False)
-    if closing_message := "Interrupted." if interrupted() else _closing_message(outcomes[-1], bool(uploads)):
+    if closing_message := "Interrupted." if interrupted() else _closing_message(polls[-1], bool(uploads)):
         click.echo(printable(closing_message), err=True)
     incomplete = any(_is_incomplete(upload, services.feeds[name][1].accept) for upload in uploads)
-    if interrupted() or outcomes[-1].error_kind == UNREADABLE or incomplete:
+    if interrupted() or polls[-1].error_kind == UNREADABLE or incomplete:
         raise click.exceptions.Exit(1)
 
 
@@ -64,28 +64,28 @@ def _is_incomplete(upload: Upload, accept: str) -> bool:
 
 
 def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bool]) -> Iterator[PollResult]:
-    """Poll the feed and import each new file, and yield the outcome of each poll.
+    """Poll the feed and import each new file, and yield the result of each poll.
 
     Each file name is taken at most once, so a source that changes between polls cannot keep the command
     running for ever.
     """
     taken_names: set[str] = set()
     while not interrupted():
-        outcome = poll_feed(services, name, by_hand=True, passed=taken_names)
-        if outcome is None:
+        poll = poll_feed(services, name, by_hand=True, passed=taken_names)
+        if poll is None:
             time.sleep(0.2)  # another process is fetching
-        elif outcome.waits_for and outcome.waits_for.working:  # finish it: its process may have died
-            work_until_idle(services, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
+        elif poll.waits_for and poll.waits_for.working:  # finish it: its process may have died
+            work_until_idle(services, poll.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
         else:
-            if outcome.upload:
-                with forked_helper(services, outcome.upload):
-                    outcome.upload = work_until_idle(
-                        services, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
+            if poll.upload:
+                with forked_helper(services, poll.upload):
+                    poll.upload = work_until_idle(
+                        services, poll.upload.id, stopping=interrupted, threads=MOST_THREADS
                     )
-            yield outcome
-            if not (outcome.upload and outcome.entry and outcome.has_more):
+            yield poll
+            if not (poll.upload and poll.entry and poll.has_more):
                 return
-            taken_names.add(outcome.entry.name)
+            taken_names.add(poll.entry.name)
 
 
 def _closing_message(last: PollResult, took_any: bool) -> str:

@@ -104,7 +104,7 @@ def abandon(services: Services, upload: Upload, actor: Actor) -> Upload:
 def report_and_exit(
     services: Services,
     upload: Upload,
-    objection: str | None,
+    refusal_message: str | None,
     *,
     as_json: bool,
     strict: bool,
@@ -114,14 +114,15 @@ def report_and_exit(
 ) -> None:
     """Print the summary, and exit 1 unless the upload reached the status `goal` with every expected row.
 
-    `objection` is why the upload was not accepted. `report_error` is why the error report could not be
+    `refusal_message` is why the upload was not accepted. `report_error` is why the error report could not be
     written.
     """
     result = summary(services, upload, "command")
-    result["message"] = " ".join(filter(None, [objection or result["message"], report_error]))
+    result["message"] = " ".join(filter(None, [refusal_message or result["message"], report_error]))
     rows_failed = upload.failed and (strict or not allow_invalid)
     incomplete = (
-        bool(objection or report_error or rows_failed or (strict and upload.spared)) or upload.status != goal
+        bool(refusal_message or report_error or rows_failed or (strict and upload.spared))
+        or upload.status != goal
     )
     show(result, as_json, stopped=incomplete, causes=[] if as_json else _causes(services, upload))
 

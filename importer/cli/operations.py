@@ -7,12 +7,12 @@ from contextlib import suppress
 import click
 from sqlalchemy.exc import OperationalError
 
-from importer.cli.terminal import in_app, list_as_json_option, printable, stdout_kept_for_json
+from importer.cli.terminal import count_of, in_app, list_as_json_option, printable, stdout_kept_for_json
 from importer.errors import SetupError
 from importer.logs import log
 from importer.monitoring.checks import Finding, check_installation, resource_warnings
 from importer.mount import mount
-from importer.uploads import deletion as retention
+from importer.uploads import deletion
 
 
 @click.command()
@@ -65,8 +65,7 @@ def check(strict: bool, json_list: bool) -> None:
     else:
         for finding in findings:
             _print_finding(finding)
-        warnings = len(findings) - errors
-        totals = f"{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}."
+        totals = f"{count_of(errors, 'error')}, {count_of(len(findings) - errors, 'warning')}."
         click.echo(totals if findings else "No problem was found.")
     if errors or (strict and findings):
         raise click.exceptions.Exit(1)
@@ -85,5 +84,5 @@ def purge() -> None:
     It also removes the sensitive values that are due.
     """
     mount().require_upgraded()
-    count = retention.purge(mount().services_without_jobs())
-    click.echo(f"Deleted the file and rows of {count:,} upload{'s' * (count != 1)}.")
+    count = deletion.purge(mount().services_without_jobs())
+    click.echo(f"Deleted the file and rows of {count_of(count, 'upload')}.")

@@ -7,6 +7,7 @@ import click
 from sqlalchemy import true
 
 from importer.cli.terminal import (
+    count_of,
     in_app,
     list_as_json_option,
     operator,
@@ -50,7 +51,7 @@ def _report_lines(report: dict[str, Any]) -> list[str]:
     lines += [f"Profile '{profile['name']}' ({profile['resource']})" for profile in report["profiles"]]
     lines += [f"Feed {name}: its last message" for name in report["feeds"]]
     if count := report["source_ids"]:
-        lines.append(f"{count:,} source id{'s' * (count > 1)}")
+        lines.append(count_of(count, "source id"))
     if not lines:
         return ["Importer has not stored this value."]
     if not report["erased"]:
@@ -70,7 +71,7 @@ def _places(upload: dict[str, Any]) -> str:
         more = f" and {count - len(first):,} more" if count > len(first) else ""
         places.append(f"row{'s' * (count > 1)} {', '.join(map(str, first))}{more}")
     if count := upload["missing_records"]:
-        places.append(f"{count:,} missing record{'s' * (count > 1)}")
+        places.append(count_of(count, "missing record"))
     if upload["file"]:
         places.append("its file")
     return "; ".join(places) or "its messages or options"

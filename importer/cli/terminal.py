@@ -29,7 +29,7 @@ from importer.worker.signals import Signals
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEP_NAMES = {"staging": "Checking", "undoing": "Undoing"}
 _BAR_WIDTH = 30
-_EXIT_STACK_KEY = "importer.last_things"
+_EXIT_STACK_KEY = "importer.exit_stack"
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the summary as JSON, and nothing else."
@@ -59,6 +59,11 @@ def require_of_roles(actor: Actor, resource: Resource, *actions: permissions.Act
     """
     for action in actions if actor.roles else ():
         permissions.require(actor, action, resource)
+
+
+def count_of(count: int, noun: str) -> str:
+    """Write a count with its noun, which has a regular English plural. Commands are not translated."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def printable(text: str) -> str:
@@ -103,11 +108,10 @@ def in_app(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**options: Any) -> None:
         with reporting_errors(options):
-            (
-                run_with_exit_stack
-                if has_app_context() and current_app
-                else with_appcontext(run_with_exit_stack)
-            )(**options)
+            if has_app_context() and current_app:
+                run_with_exit_stack(**options)
+            else:
+                with_appcontext(run_with_exit_stack)(**options)
 
     def run_with_exit_stack(**options: Any) -> None:
         with ExitStack() as exit_stack:
@@ -134,26 +138,31 @@ def show(
     if as_json:
         click.echo(json.dumps(summary))
     else:
-        counts = summary["counts"]
-        lines = [f"Note: {notice}" for notice in summary["notices"]]
-        lines += [
-            f"Warning: {with_row_numbers(warning['message'], warning['count'], warning['first_row'])}"
-            for warning in summary["warnings"]
-        ]
-        if summary["id"] is not None:
-            lines.insert(0, f"Upload {summary['id']} ({summary['resource']}): {summary['status']}")
-        for names in (("total", *VERDICTS), OUTCOMES):
-            if any(counts[name] for name in names):
-                lines.append(", ".join(f"{counts[name]:,} {name}" for name in names))
-        for name, part in (summary.get("parts") or {}).items():
-            shown = OUTCOMES if any(map(part["counts"].get, OUTCOMES)) else VERDICTS
-            figures = ", ".join(f"{part['counts'][one]:,} {one}" for one in shown if part["counts"][one])
-            lines.append(f"  {name}: {figures or 'no rows'}")
-        for line in (*lines, *causes):
+        for line in (*_summary_lines(summary), *causes):
             click.echo(printable(line))
         click.echo(printable(summary["message"]), err=stopped)
     if stopped:
         raise click.exceptions.Exit(1)
+
+
+def _summary_lines(summary: dict[str, Any]) -> list[str]:
+    """List what precedes a summary's message: its heading, notices, warnings and counts."""
+    counts = summary["counts"]
+    lines = [f"Note: {notice}" for notice in summary["notices"]]
+    lines += [
+        f"Warning: {with_row_numbers(warning['message'], warning['count'], warning['first_row'])}"
+        for warning in summary["warnings"]
+    ]
+    if summary["id"] is not None:
+        lines.insert(0, f"Upload {summary['id']} ({summary['resource']}): {summary['status']}")
+    for names in (("total", *VERDICTS), OUTCOMES):
+        if any(counts[name] for name in names):
+            lines.append(", ".join(f"{counts[name]:,} {name}" for name in names))
+    for name, part in (summary.get("parts") or {}).items():
+        shown = OUTCOMES if any(map(part["counts"].get, OUTCOMES)) else VERDICTS
+        figures = ", ".join(f"{part['counts'][one]:,} {one}" for one in shown if part["counts"][one])
+        lines.append(f"  {name}: {figures or 'no rows'}")
+    return lines
 
 
 class ProgressBar(Signals):

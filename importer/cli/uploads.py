@@ -81,11 +81,16 @@ def accept(
     check_resource(services, upload.resource)
     require_of_roles(acting := operator(actor, tenant, roles), services.resources[upload.resource], "accept")
     with importing.work_session(as_json) as interrupted:
-        upload, objection = importing.accept_and_import(
+        upload, refusal_message = importing.accept_and_import(
             services, upload, acting, interrupted, revision, **allowed
         )
     importing.report_and_exit(
-        services, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]
+        services,
+        upload,
+        refusal_message,
+        as_json=as_json,
+        strict=strict,
+        allow_invalid=allowed["allow_invalid"],
     )
 
 

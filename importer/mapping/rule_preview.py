@@ -56,9 +56,9 @@ class RulePreview:
         seen, examples = Counter[str](), []
         for (number, cells), effect in zip(self.rows, self._effects, strict=True):
             seen[effect] += 1
-            if seen[effect] <= _ROWS_OF_EACH_EFFECT * (
-                2 if effect == "import" and self.mapping.unpivoted else 1
-            ):
+            # An unpivot needs more rows, to show what becomes of more than one row of the file.
+            shows_unpivot = effect == "import" and self.mapping.unpivoted
+            if seen[effect] <= _ROWS_OF_EACH_EFFECT * (2 if shows_unpivot else 1):
                 texts = [text_of(cells_for(self.mapping, name, [cells])[0]) for name in self.fields]
                 examples.append(PreviewedRow(self.mapping.file_row(number), effect, texts))
         return examples

@@ -18,6 +18,7 @@ from importer.monitoring import queries
 from importer.notifications.queries import FAILED, MAIL, WAITING, WEBHOOK
 from importer.services import Services
 from importer.uploads.lifecycle import STATUSES
+from importer.uploads.upload import ROW_OUTCOMES
 from importer.worker.runners.dispatch import JobsState
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -63,7 +64,7 @@ class _Installation(Collector):
             "rows",
             "The rows of all uploads, by outcome.",
             ["outcome"],
-            {(name,): rows[name] for name in queries.ROW_OUTCOMES},
+            {(name,): rows[name] for name in ROW_OUTCOMES},
         )
 
     def _workers(self) -> Iterator[GaugeMetricFamily]:

@@ -13,10 +13,9 @@ from importer.db.tables import chunks, deliveries, uploads
 from importer.notifications.queries import SENT
 from importer.uploads import queries as upload_queries
 from importer.uploads.queries import IS_NO_PART
-from importer.uploads.upload import OUTCOMES, WORKING
+from importer.uploads.upload import ROW_OUTCOMES, WORKING
 from importer.worker.planning import PHASES
 
-ROW_OUTCOMES = (*OUTCOMES, "removed")
 _NEEDING_A_WORKER = [status for status in WORKING if status not in ("pending", "uploading")]
 _RANGE = 250  # the upload ids that are added up together
 # For each range of ids, by its first id: the state that its uploads were in, and their rows by outcome.

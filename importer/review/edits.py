@@ -133,7 +133,7 @@ class Review:
             raise Refused(Message("{name} must be one of: {known}.", name="choice", known=known), "choice")
         with self._changing(f"similar_{choice}", self._describe_rows(numbers)) as ctx:
             stored = self._read_rows(ctx, numbers)
-            similar_choices.record(ctx, numbers, choice, remember=remember)
+            similar_choices.save_choice(ctx, numbers, choice, remember=remember)
             keys = revalidate(ctx, stored, [row.edits for row in stored])(ctx.connection)
             same_keys = _keys(ctx, numbers) == [row.key for row in stored]
             self._finalise(ctx, keys, same_keys=same_keys, same_names=True)

@@ -44,7 +44,7 @@ def page(ctx: UploadContext, after: int, limit: int, *, decided: bool | None = N
     if upload.purged_at or not ctx.resource.similar:
         return []
     found = queries.listed(ctx.connection, upload.id, after, limit, decided=decided)
-    numbers = {number for own in found for number in (own.number, own.earlier_row) if number}
+    numbers = {number for pair in found for number in (pair.number, pair.earlier_row) if number}
     rows = {
         row.number: _texts_of_row(ctx, row.typed_cells)
         for row in shown_rows.numbered(ctx.services, upload, sorted(numbers))
@@ -53,15 +53,15 @@ def page(ctx: UploadContext, after: int, limit: int, *, decided: bool | None = N
         records = _texts_of_records(ctx, found)
     return [
         ShownPair(
-            own.number,
-            upload.file_row(own.number),
-            rows[own.number],
-            own.earlier_row and upload.file_row(own.earlier_row),
-            rows[own.earlier_row] if own.earlier_row else records.get(own.record or ""),
-            own.choice if own.choice in CHOICES else None,
-            own.remember,
+            pair.number,
+            upload.file_row(pair.number),
+            rows[pair.number],
+            pair.earlier_row and upload.file_row(pair.earlier_row),
+            rows[pair.earlier_row] if pair.earlier_row else records.get(pair.record or ""),
+            pair.choice if pair.choice in CHOICES else None,
+            pair.remember,
         )
-        for own in found
+        for pair in found
     ]
 
 
@@ -81,7 +81,7 @@ def _texts_of_records(ctx: UploadContext, found: Sequence[NearDuplicate]) -> dic
     services, resource, names = ctx.services, ctx.upload.resource, shown_fields(ctx)
     if not services.shows_records(resource):
         return {}
-    records = load_records(ctx, {own.record for own in found if own.record}, names)
+    records = load_records(ctx, {pair.record for pair in found if pair.record}, names)
     hidden, columns = hidden_fields(services, ctx.binding), list[list[str]]()
     for name in names:
         if name in hidden:
@@ -105,19 +105,18 @@ def can_remember(ctx: UploadContext) -> bool:
     )
 
 
-def record(ctx: UploadContext, numbers: Sequence[int], choice: str, *, remember: bool) -> None:
+def save_choice(ctx: UploadContext, numbers: Sequence[int], choice: str, *, remember: bool) -> None:
     """Store a choice for these rows. The caller then validates them again."""
     found = queries.of_rows(ctx.connection, ctx.upload.id, numbers)
-    for number in sorted(set(numbers) - found.keys()):
-        raise Refused(
-            Message("Row {number} does not look like another record.", number=ctx.upload.file_row(number))
-        )
+    if others := set(numbers) - found.keys():
+        first = ctx.upload.file_row(min(others))
+        raise Refused(Message("Row {number} does not look like another record.", number=first))
     if remember and not can_remember(ctx):
         raise Refused(Message("No profile can remember a choice about this file."), "remember")
     is_choice = choice != UNDECIDED
     changed = [
-        own._replace(choice=choice if is_choice else None, remember=remember and is_choice)
-        for own in found.values()
+        pair._replace(choice=choice if is_choice else None, remember=remember and is_choice)
+        for pair in found.values()
     ]
     queries.replace(ctx.connection, ctx.upload.id, numbers, changed)
 
@@ -142,7 +141,8 @@ def in_review(ctx: UploadContext, after: int, *, decided: bool) -> InReview | No
     """Return one page of the decided or the undecided near-duplicates, or None if the upload has none."""
     if not ctx.resource.similar or not any(counts := queries.counts(ctx.connection, ctx.upload.id)):
         return None
-    decided, limit = decided and counts[1] > 0, _PAIRS_IN_REVIEW
+    _, decided_count = counts
+    decided, limit = decided and decided_count > 0, _PAIRS_IN_REVIEW
     if not (pairs := page(ctx, after, limit + 1, decided=decided)) and after:
         after, pairs = 0, page(ctx, 0, limit + 1, decided=decided)
     return InReview(

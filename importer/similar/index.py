@@ -22,7 +22,7 @@ from itertools import compress, count, groupby, islice, repeat
 from operator import itemgetter, ne, rshift
 from typing import NamedTuple
 
-from importer.similar.spelling import parts_of, takes_typo, typos_between
+from importer.similar.spelling import split_form, takes_typo, typos_between
 
 # An entry is a signature, then a form's id, and then a bit that says whether a new row has that form.
 _ID_BITS, _SIGNATURE_BITS = 28, 35
@@ -164,7 +164,7 @@ class Index:
             ranges = [array("q") for _ in range(_RANGES)]
             add_to = [entries.append for entries in ranges]
             for form_id, form, is_new in batch:
-                exact, words = parts_of(form)
+                exact, words = split_form(form)
                 whole = hash((exact,)) & _SIGNATURE_MASK | form_id << 1 | is_new
                 without_spaces = whole ^ hash(("".join(words),)) & _SIGNATURE_MASK
                 add_to[without_spaces >> _RANGE_SHIFT](without_spaces)

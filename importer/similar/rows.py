@@ -1,7 +1,7 @@
 """Give each stored near-duplicate its effect on its row.
 
 - Undecided, the row is invalid.
-- *New record* lets it be.
+- *New record* leaves the row as it is, so it creates a record.
 - *Same record* gives the row its lookalike's key, so that it updates or duplicates that record like any other
   row. If there is no key to give, or the lookalike is an earlier row, the row is a duplicate.
   With source ids, the row takes the record's. A record that has neither is named by `Row.same_as`, and the
@@ -23,8 +23,8 @@ from importer.resources.quoting import quoting
 from importer.resources.resource import Row
 from importer.similar import queries
 from importer.similar.queries import LATE, NEW, SAME, NearDuplicate, digest_of
-from importer.source_ids import matching as source_matching
 from importer.source_ids.declaration import SOURCE_ID
+from importer.source_ids.matching import source_id_key_texts
 from importer.targets.records import Record
 from importer.text import quoted
 from importer.uploads.context import UploadContext
@@ -45,8 +45,8 @@ def chosen_keys(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict[str, 
     if not ctx.resource.similar:
         return {}
     found = queries.of_rows(ctx.connection, ctx.upload.id, [row.number for row in rows])
-    same = {number: own for number, own in found.items() if _takes_key(ctx, own)}
-    records = load_records(ctx, {own.record or "" for own in same.values()}, ctx.binding.key)
+    same = {number: pair for number, pair in found.items() if _takes_key(ctx, pair)}
+    records = load_records(ctx, {pair.record or "" for pair in same.values()}, ctx.binding.key)
     texts = dict(zip(records, key_texts_of_records(ctx, list(records.values())), strict=True))
     source_ids = {}
     if records and ctx.source_links:
@@ -54,14 +54,14 @@ def chosen_keys(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict[str, 
         source_ids = ctx.source_links.source_ids_of(identities, exported_too=False)
     keys = {}
     for row in [row for row in rows if row.number in found]:
-        own = found[row.number]
-        record, text = records.get(own.record or ""), texts.get(own.record or "")
-        if own.choice == LATE:
+        pair = found[row.number]
+        record, text = records.get(pair.record or ""), texts.get(pair.record or "")
+        if pair.choice == LATE:
             row.problems += (_CREATED_SINCE,)
         elif row.number not in same:
             continue
         # An id may have passed to another record, so the key must still be the one that was shown.
-        elif record is None or (text is not None and digest_of(text) != own.digests[1]):
+        elif record is None or (text is not None and digest_of(text) != pair.digests[1]):
             row.problems += (_RECORD_GONE,)
         else:
             keys[row] = {name: plain(record.values[name]) for name in ctx.binding.key}
@@ -85,26 +85,26 @@ def flag(ctx: UploadContext, rows: Sequence[Row], keys: list[str | None]) -> lis
     if not ctx.resource.similar:
         return []
     found = queries.of_rows(ctx.connection, ctx.upload.id, [row.number for row in rows])
-    references = {own.record for own in found.values() if own.record and own.choice != NEW}
+    references = {pair.record for pair in found.values() if pair.record and pair.choice != NEW}
     records = load_records(ctx, references, [*ctx.resource.similar, *ctx.binding.key])
     names = dict(zip(records, _quotable_names(ctx, list(records.values())), strict=True))
-    texts_of = source_matching.key_texts_of_records if ctx.source_links else key_texts_of_records
+    texts_of = source_id_key_texts if ctx.source_links else key_texts_of_records
     record_keys = dict(zip(records, texts_of(ctx, list(records.values())), strict=True))
     duplicates = []
     for position, row in enumerate(rows) if found else ():
-        if (own := found.get(row.number)) is None or own.choice in (NEW, LATE):
+        if (pair := found.get(row.number)) is None or pair.choice in (NEW, LATE):
             continue
-        if own.choice == SAME:
+        if pair.choice == SAME:
             row.problems += (
-                Problem(SAME_RECORD, _same_as(ctx, own), value=str(own.earlier_row or ""), warning=True),
+                Problem(SAME_RECORD, _same_as(ctx, pair), value=str(pair.earlier_row or ""), warning=True),
             )
-            if not _takes_key(ctx, own):
+            if not _takes_key(ctx, pair):
                 duplicates.append(position)
             continue
-        problem = _problem(ctx, row, _looks_like(ctx, own, names.get(own.record or "")))
+        problem = _problem(ctx, row, _looks_like(ctx, pair, names.get(pair.record or "")))
         row.problems += (problem,)
         if not problem.warning:
-            keys[position] = record_keys.get(own.record or "") or keys[position]
+            keys[position] = record_keys.get(pair.record or "") or keys[position]
     return duplicates
 
 

@@ -29,6 +29,7 @@ from importer.similar.queries import LATE, NearDuplicate, digest_of
 from importer.similar.rows import dump_records, key_texts_of_records, load_records, takes_all_as_new
 from importer.source_ids.declaration import SOURCE_ID
 from importer.source_ids.matching import key_text
+from importer.source_ids.spellings import plain_spelling
 from importer.targets.records import Record
 from importer.targets.soft_deletes import hidden_among
 from importer.targets.target import Target
@@ -68,7 +69,7 @@ def depends_on_rows(ctx: UploadContext, numbers: Collection[int]) -> bool:
 
 
 def search(ctx: UploadContext, transaction: Transaction) -> Searched:
-    """Bring the upload's near-duplicates up to date, and validate again each row whose own has changed.
+    """Bring the upload's near-duplicates up to date, and validate again each row whose lookalike has changed.
 
     A choice stands for as long as the row and its lookalike stay the same pair.
     """
@@ -208,7 +209,8 @@ def _keys_of_rows(ctx: UploadContext, values: Sequence[dict[str, Any]]) -> Seque
     if not ctx.source_links:
         return keys
     return [
-        key_text(own[SOURCE_ID]) if own.get(SOURCE_ID) else key for own, key in zip(values, keys, strict=True)
+        key_text(plain_spelling(own[SOURCE_ID])) if own.get(SOURCE_ID) else key
+        for own, key in zip(values, keys, strict=True)
     ]
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from importer.text import ascii_digits, without_accents
 
 # A typo counts in a word of this many letters, and in a name of this many. "Size S" is not "Size M".
-SHORTEST_WORD, _SHORTEST_NAME = 4, 5
+_SHORTEST_WORD, _SHORTEST_NAME = 4, 5
 _LONGEST_WORD = 40
 # Numbers with this many digits in all are compared without their grouping, as phone numbers must be.
 _GROUPED_DIGITS = 7
@@ -68,7 +68,7 @@ def form_of(texts: Iterable[str], exact: Iterable[str] = ()) -> str:
     return f"{'|'.join(parts).strip('|')}{_DIVIDER}{' '.join(words)}"
 
 
-def parts_of(form: str) -> tuple[str, list[str]]:
+def split_form(form: str) -> tuple[str, list[str]]:
     """Return what must be equal in a form, and its words."""
     exact, _, words = form.rpartition(_DIVIDER)
     return exact, words.split()
@@ -109,14 +109,14 @@ def _plain(text: str) -> str:
 
 def takes_typo(word: str) -> bool:
     """Say whether a word may be the longer of two that differ by a typo."""
-    return SHORTEST_WORD <= len(word) <= _LONGEST_WORD and not _TAKES_NO_TYPO.fullmatch(word)
+    return _SHORTEST_WORD <= len(word) <= _LONGEST_WORD and not _TAKES_NO_TYPO.fullmatch(word)
 
 
 def typos_between(first: str, second: str) -> int | None:
     """Return how many typos lie between two forms that look alike, 0 or 1. Return None if they do not."""
     from rapidfuzz.distance import OSA
 
-    (exact, words), (other_exact, other_words) = parts_of(first), parts_of(second)
+    (exact, words), (other_exact, other_words) = split_form(first), split_form(second)
     if exact != other_exact:
         return None
     own, others = set(words).difference(other_words), set(other_words).difference(words)

@@ -25,7 +25,7 @@ _LINKS_AT_ONCE = 5000
 _TOO_FEW_TO_JUDGE = 2  # if only this many records have all changed, that says nothing about their table
 
 
-class Found(NamedTuple):
+class LinkedRecords(NamedTuple):
     """Where some source ids lead. An id that is neither in `identities` nor `unsure` is new."""
 
     identities: dict[str, Identity]
@@ -98,11 +98,11 @@ class SourceLinks:
         return load_tuples(self._codecs, [link.record for link in links])
 
     def _checksums(
-        self, source: Source, identities: Sequence[Identity], scoped: Scoped | None = None, key: int = 0
+        self, source: Source, identities: Sequence[Identity], scoped: Scoped | None = None, key_index: int = 0
     ) -> dict[str, str]:
         """Return the present checksums of those of the records that exist, by their identities as JSON.
 
-        `key` is a position in `_name_keys`.
+        `key_index` is a position in `_name_keys`.
         """
         scoped = scoped or self._scoped
         backend, width, split = scoped.backend, len(self._primary_key), len(source.naming_columns)
@@ -112,7 +112,7 @@ class SourceLinks:
             else sa.null()
             for name in (*source.naming_columns, *source.other_columns)
         ]
-        reader, secret = Reader(backend, self._primary_key), self._name_keys(source)[key]
+        reader, secret = Reader(backend, self._primary_key), self._name_keys(source)[key_index]
         probes = [backend.comparison(column).probe for column in self._primary_key]
         stored = reader.values(scoped.read_among(scoped.select(*reader.selected, *texts), probes, identities))
         return {
@@ -129,14 +129,14 @@ class SourceLinks:
             return [*derive_keys(self._secret_keys, b"importer links"), None]
         return [None]
 
-    def find(self, source_ids: Collection[str]) -> Found:
+    def find(self, source_ids: Collection[str]) -> LinkedRecords:
         """Find the records of these source ids, among those that have the scope's fixed values.
 
         An id that leads nowhere as it is spelled is tried in its other spellings, such as 17 for 17.0.
         """
         source = self._source() if source_ids else None
         if source is None:
-            return Found({}, set(), {})
+            return LinkedRecords({}, set(), {})
         found = self._find_as_spelled(source, source_ids)
         unknown = [
             given for given in source_ids if given not in found.identities and given not in found.unsure
@@ -153,17 +153,18 @@ class SourceLinks:
                 found.linked_as[given] = other
         return found
 
-    def _find_as_spelled(self, source: Source, source_ids: Collection[str]) -> Found:
+    def _find_as_spelled(self, source: Source, source_ids: Collection[str]) -> LinkedRecords:
         links = queries.by_source_id(self._scoped.connection, source.id, source_ids) if source_ids else {}
         return self._follow(source, links)
 
-    def _follow(self, source: Source, links: Mapping[str, Link]) -> Found:
+    def _follow(self, source: Source, links: Mapping[str, Link]) -> LinkedRecords:
         """Find the records that still are the ones which these links were made to."""
-        found, identities = Found({}, set(), {}), self._load(links.values())
+        found, identities = LinkedRecords({}, set(), {}), self._load(links.values())
         current = self._checksums(source, identities) if links else {}
-        for key in range(1, len(self._name_keys(source))):
+        # A checksum that differs may only have been made with an earlier secret key.
+        for key_index in range(1, len(self._name_keys(source))):
             if changed := [link for link in links.values() if current.get(link.record) != link.checksums]:
-                older = self._checksums(source, self._load(changed), key=key)
+                older = self._checksums(source, self._load(changed), key_index=key_index)
                 current |= {
                     link.record: older[link.record]
                     for link in changed

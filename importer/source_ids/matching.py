@@ -103,7 +103,7 @@ def link_rows(ctx: UploadContext, imported: Iterable[tuple[Row, Record | None, I
         )
 
 
-def key_texts_of_records(ctx: UploadContext, records: Sequence[Record]) -> list[str | None]:
+def source_id_key_texts(ctx: UploadContext, records: Sequence[Record]) -> list[str | None]:
     """Return the key text of a row that would name each record by its source id, for a sync.
 
     A record that this source never brought has none. An id that an export made up counts only in an export.

@@ -21,7 +21,7 @@ from importer.pipeline.validate import check_zeros_in_keys
 from importer.resources.resource import Row
 from importer.services import Transaction
 from importer.source_ids.declaration import SOURCE_ID
-from importer.source_ids.matching import key_texts_of_records
+from importer.source_ids.matching import source_id_key_texts
 from importer.sync.deletion import Deleter
 from importer.sync.partial_rows import read_fields, unreadable
 from importer.targets.records import Record
@@ -113,7 +113,7 @@ def _lacks_part_of_key(ctx: UploadContext, row: Row) -> bool:
 def key_checksums(ctx: UploadContext, records: Sequence[Record]) -> list[int | None]:
     """Take a checksum of what a row finds each record by: its key, and its source id."""
     assert ctx.target is not None
-    source_ids = key_texts_of_records(ctx, records) if ctx.source_links else [None] * len(records)
+    source_ids = source_id_key_texts(ctx, records) if ctx.source_links else [None] * len(records)
     keys = (
         ctx.target.snapshots.dump(Record((), record.values), ctx.binding.key, repeatably=True)
         for record in records
@@ -129,7 +129,7 @@ def finalise(ctx: UploadContext, transaction: Transaction) -> None:
     """
     changed = [
         (number, importing, None if importing or first == number else first)
-        for number, was_blocked, repeated, first, importing in _ranked(ctx)
+        for number, was_blocked, repeated, first, importing in _flagged_with_first_rows(ctx)
         if importing or was_blocked or (repeated or number) != first
     ]
     for start in range(0, len(changed), BATCH_ROWS):
@@ -146,7 +146,7 @@ def finalise(ctx: UploadContext, transaction: Transaction) -> None:
             )
 
 
-def _ranked(ctx: UploadContext) -> Iterator[Any]:
+def _flagged_with_first_rows(ctx: UploadContext) -> Iterator[Any]:
     """Yield each flagged row, with the first row that flags its key and the first that imports it."""
     is_flagged, by_key = rows.c.plan == "remove", ctx.backend.sortable(rows.c.key)
     firsts = [
@@ -170,7 +170,7 @@ def _also_imported(ctx: UploadContext, other: int) -> Problem:
     return Problem("also_imported", message)
 
 
-def in_batches(ctx: UploadContext) -> Iterator[Sequence[Any]]:
+def removals_in_batches(ctx: UploadContext) -> Iterator[Sequence[Any]]:
     """Yield the `number`, `record` and `checksum` of the rows that will remove their record, in order."""
     query = select(rows.c.number, rows.c.record, rows.c.checksum).order_by(rows.c.number).limit(BATCH_ROWS)
     query = query.where(rows.c.upload_id == ctx.upload.id, text(UNUSUAL_BUCKET), rows.c.bucket == "remove")

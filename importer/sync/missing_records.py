@@ -23,7 +23,7 @@ from importer.pipeline.stray_lines import MISALIGNED_CODES
 from importer.privacy.viewing import shown_missing
 from importer.resources.binding import Binding
 from importer.services import Services, Transaction
-from importer.source_ids.matching import key_texts_of_records
+from importer.source_ids.matching import source_id_key_texts
 from importer.sync import flagged_rows
 from importer.sync import queries as sync_queries
 from importer.sync.deletion import Deleter
@@ -75,7 +75,7 @@ def update_missing_list(
     if ctx.target is None or retirement is None:
         return None
     if relist or counts is None:
-        counts = _Listing(ctx, ctx.target, retirement, transaction).make()
+        counts = _ListBuilder(ctx, ctx.target, retirement, transaction).build()
     if ctx.parent:
         with transaction() as connection:
             reason = parent_names.parent_refused_message(ctx)
@@ -90,7 +90,7 @@ def update_missing_list(
     return replace(counts, keyless=keyless, first_keyless=first)
 
 
-class _Listing:
+class _ListBuilder:
     """Stores the list of records to remove: first those that rows flag, then those that the file lacks."""
 
     def __init__(
@@ -100,10 +100,10 @@ class _Listing:
         self._counts = MissingCounts(0, 0, 0, None, deletes=retirement.deletes, is_sync=ctx.is_sync)
         self._deleter = Deleter(ctx) if retirement.deletes else None
 
-    def make(self) -> MissingCounts:
+    def build(self) -> MissingCounts:
         """Store the list, and return its counts."""
         ctx, counts = self._ctx, self._counts
-        for rows in flagged_rows.in_batches(ctx):
+        for rows in flagged_rows.removals_in_batches(ctx):
             self._add_flagged(rows)
         if ctx.is_sync:
             self._add_missing()
@@ -134,8 +134,8 @@ class _Listing:
             self._counts.unfilled = [ctx.binding.fields[name].label for name in within.unfilled]
             return
         with (
-            _index(row_store.keys_in_batches(ctx.connection, ctx.upload.id)) as not_in_file,
-            _index(within.in_file() if within else ()) as not_within,
+            _absent_from(row_store.keys_in_batches(ctx.connection, ctx.upload.id)) as not_in_file,
+            _absent_from(within.in_file() if within else ()) as not_within,
         ):
             for records in _active_records(ctx, target, self._retirement, within.names if within else ()):
                 if within:
@@ -143,7 +143,7 @@ class _Listing:
                     records = [record for index, record in enumerate(records) if index not in outside]
                 stored = [[record.values[name] for name in key] for record in records]
                 texts = (
-                    key_texts_of_records(ctx, records)
+                    source_id_key_texts(ctx, records)
                     if ctx.source_links
                     else target.records.keys.stored_texts(stored)
                 )
@@ -218,8 +218,8 @@ def _other_key_texts(
 
 
 @contextmanager
-def _index(batches: Iterable[list[str]]) -> Iterator[Callable[[Sequence[str | None]], list[int]]]:
-    """Index some texts of the file, and yield a function that finds the indexes of other texts in a list."""
+def _absent_from(batches: Iterable[list[str]]) -> Iterator[Callable[[Sequence[str | None]], list[int]]]:
+    """Store texts of the file, and yield a function that gives the positions of texts not among them."""
     with closing(sqlite3.connect("")) as scratch:  # a temporary file
         scratch.execute("CREATE TABLE keys (key TEXT)")
         for keys in batches:

@@ -23,12 +23,12 @@ def read_fields(
     A resource's transform may change any field by any other, so with a transform the whole row is read.
     """
     if not ctx.resource.transform:
-        mapping, parts = ctx.upload.mapping, {*_parts(ctx, names), *ctx.binding.key_fields}
+        mapping, wanted = ctx.upload.mapping, {*file_fields(ctx, names), *ctx.binding.key_fields}
         narrowed = replace(
             mapping,
-            sources={name: columns for name, columns in mapping.sources.items() if name in parts},
-            fixed={name: text for name, text in mapping.fixed.items() if name in parts},
-            splits={name: pattern for name, pattern in mapping.splits.items() if name in parts},
+            sources={name: columns for name, columns in mapping.sources.items() if name in wanted},
+            fixed={name: text for name, text in mapping.fixed.items() if name in wanted},
+            splits={name: pattern for name, pattern in mapping.splits.items() if name in wanted},
         )
         ctx = copy.copy(ctx)  # it shares what has been learnt about the tables
         ctx.upload = replace(ctx.upload, mapping=narrowed)
@@ -42,11 +42,12 @@ def unreadable(ctx: UploadContext, row: Row, names: Sequence[str]) -> bool:
     """Say whether a problem leaves the row's values for these fields in doubt."""
     if not row.blocked:
         return False
-    parts = _parts(ctx, names)
+    wanted = file_fields(ctx, names)
     return bool(ctx.resource.transform) or any(
-        problem.field in parts and not problem.warning for problem in row.problems
+        problem.field in wanted and not problem.warning for problem in row.problems
     )
 
 
-def _parts(ctx: UploadContext, names: Sequence[str]) -> set[str]:
-    return {part for name in names for part in ctx.binding.parts_of(name)}
+def file_fields(ctx: UploadContext, names: Sequence[str]) -> set[str]:
+    """Return the fields as a file has them, where a lookup by several columns is several fields."""
+    return {field for name in names for field in ctx.binding.parts_of(name)}

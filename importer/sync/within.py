@@ -6,7 +6,7 @@ from importer.db import rows as row_store
 from importer.db.row_types import current_lines, pick
 from importer.mapping.field_cells import Lines
 from importer.mapping.row_rules import matches_in
-from importer.sync.partial_rows import read_fields, unreadable
+from importer.sync.partial_rows import file_fields, read_fields, unreadable
 from importer.targets.keys import RecordKeys
 from importer.targets.records import Record
 from importer.uploads.context import UploadContext
@@ -60,9 +60,9 @@ class Within:
         A row that `only` leaves out does count, so that an order whose lines are all cancelled loses them.
         But a filter on these very fields chooses the part of the table, as `--only Supplier=Acme` does.
         """
-        mapping, binding = self._ctx.upload.mapping, self._ctx.binding
-        parts = [part for name in self.names for part in binding.parts_of(name)]
-        own_columns = {column for part in parts for column in mapping.sources.get(part, ())}
+        mapping = self._ctx.upload.mapping
+        fields = file_fields(self._ctx, self.names)
+        own_columns = {column for name in fields for column in mapping.sources.get(name, ())}
         answers = [
             matches_in(mapping, int(column), values, lines)
             for column, values in mapping.only.items()

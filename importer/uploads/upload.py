@@ -18,6 +18,7 @@ WORKING = (
 ENDED = ("processed", "cancelled", "failed", "undone")
 VERDICTS = ("valid", "invalid", "duplicate")
 OUTCOMES = ("created", "updated", "unchanged", "skipped", "failed")
+ROW_OUTCOMES = (*OUTCOMES, "removed")  # only an upload with `remove_when` has the last
 VALID_BUCKETS = ("create", "update", "unchanged")
 MOST_NOTICES = 100
 DAMAGED = Message(

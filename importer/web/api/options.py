@@ -36,6 +36,11 @@ class Option:
     def is_named(self, name: str) -> bool:
         return name.startswith(self.prefix) if self.prefix else name == self.name
 
+    def values_in(self, options: Json) -> Json:
+        """Return what was given for an option such as "param.NAME", by NAME."""
+        prefix = self.prefix or ""
+        return {name.removeprefix(prefix): value for name, value in options.items() if self.is_named(name)}
+
 
 def text(name: str, description: str, *, required: bool = False, **schema: Any) -> Option:
     return Option(name, description, {"type": "string", **schema}, required=required)

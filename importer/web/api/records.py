@@ -6,6 +6,8 @@ from importer.web.api.schemas import reference
 from importer.web.permissions import needs
 from importer.web.record_history import find_history
 
+_PARAMS = text("param.NAME", "The value of the resource's parameter NAME, if its scope needs that.")
+
 
 @needs("records")
 def record_history(resource_name: str, record_id: str, options: Json) -> list[Json]:
@@ -13,7 +15,7 @@ def record_history(resource_name: str, record_id: str, options: Json) -> list[Js
 
     An id of several columns is written as a JSON list.
     """
-    params = {name.partition(".")[2]: value for name, value in options.items()}
+    params = _PARAMS.values_in(options)
     return [entry.as_json() for entry in find_history(resource_name, record_id, params).entries]
 
 
@@ -23,6 +25,6 @@ ROUTES = [
         "/api/records/<resource_name>/<path:record_id>/history",
         record_history,
         json_answer("The record's history.", {"type": "array", "items": reference("HistoryEntry")}),
-        query=[text("param.NAME", "The value of the resource's parameter NAME, if its scope needs that.")],
+        query=[_PARAMS],
     )
 ]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from importer.monitoring.queries import ROW_OUTCOMES
 from importer.uploads.lifecycle import STATUSES
-from importer.uploads.upload import OUTCOMES, VERDICTS
+from importer.uploads.upload import OUTCOMES, ROW_OUTCOMES, VERDICTS
 from importer.web.api.options import Json
 
 

@@ -10,7 +10,6 @@ from importer.bundles.options import parse_options_for
 from importer.errors import Refused
 from importer.i18n.messages import Message, joined
 from importer.mapping.option_parsing import UPLOAD_OPTION_NAMES, parse_text
-from importer.monitoring.queries import ROW_OUTCOMES
 from importer.mount import mount
 from importer.resources.resource import MODES, TUNING_LIMITS
 from importer.review import rows as shown_rows
@@ -21,7 +20,7 @@ from importer.uploads import actions, deletion, summary
 from importer.uploads.lifecycle import STATUSES
 from importer.uploads.receive import check_resource, receive
 from importer.uploads.submission import LONGEST_COMMENT, Submission
-from importer.uploads.upload import VERDICTS, Upload
+from importer.uploads.upload import ROW_OUTCOMES, VERDICTS, Upload
 from importer.web.access import actor, newest_uploads, visible_uploads
 from importer.web.api.common import (
     AFTER,
@@ -56,7 +55,6 @@ def create(options: Json) -> ResponseReturnValue:
     if len(request.files.getlist("file")) != 1:
         raise Refused(Message("Send one file, as the multipart field 'file'."))
     file = request.files["file"]
-    params = {name: value for name, value in options.items() if _PARAMS.is_named(name)}
     submission = Submission(
         resource,
         actor(),
@@ -64,7 +62,7 @@ def create(options: Json) -> ResponseReturnValue:
         channel="api",
         comment=options.get("comment", ""),
         mode=options.get("mode"),
-        params={name.partition(".")[2]: value for name, value in params.items()},
+        params=_PARAMS.values_in(options),
         reading=parse_options_for(services.resources[resource], _upload_options_in(options)),
         tuning=options,
         sync=options["sync"],
@@ -140,9 +138,10 @@ def _row_filter(options: Json) -> str:
     requested = {kind: options[kind] for kind in ("verdict", "outcome", "undo") if options.get(kind)}
     if len(requested) > 1:
         raise Refused(Message("Give only one of {names}.", names=", ".join(requested)))
-    for kind, name in requested.items():
-        return str(name) if kind == "undo" else f"{kind}:{name}"
-    return "all"
+    if not requested:
+        return "all"
+    kind, name = requested.popitem()
+    return str(name) if kind == "undo" else f"{kind}:{name}"
 
 
 @needs()
