@@ -19,7 +19,7 @@ def why_kept(services: Services, upload: Upload) -> list[str]:
         parts = parts_of(services.connection, upload.id)
         return [f"{part.part}: {line}" for part in parts for line in why_kept(services, part)]
     rows = shown_rows.page(services, upload, Selection("kept"), after=0, limit=_MOST_LINES).rows
-    lines = [f"Row {row.number} is kept. {row.kept_because}" for row in rows]
+    lines = [f"Row {upload.file_row(row.number)} is kept. {row.kept_because}" for row in rows]
     for record in missing_records.page(services, upload, 0, _MOST_LINES - len(lines), [KEPT]):
         name = ", ".join(filter(None, record.values.values())) or f"Missing record {record.number}"
         lines.append(f"{name} is not brought back. {record.reason}")

@@ -23,7 +23,7 @@ from importer.resources.resource import Resource
 from importer.review.rows import with_row_numbers
 from importer.uploads.lifecycle import StatusChange
 from importer.uploads.summary import refusal_summary
-from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
+from importer.uploads.upload import ROW_OUTCOMES, VERDICTS, Upload
 from importer.worker.signals import Signals
 
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -155,12 +155,13 @@ def _summary_lines(summary: dict[str, Any]) -> list[str]:
     ]
     if summary["id"] is not None:
         lines.insert(0, f"Upload {summary['id']} ({summary['resource']}): {summary['status']}")
-    for names in (("total", *VERDICTS), OUTCOMES):
+    outcomes = [name for name in ROW_OUTCOMES if name in counts]
+    for names in (("total", *VERDICTS), outcomes):
         if any(counts[name] for name in names):
             lines.append(", ".join(f"{counts[name]:,} {name}" for name in names))
     for name, part in (summary.get("parts") or {}).items():
-        shown = OUTCOMES if any(map(part["counts"].get, OUTCOMES)) else VERDICTS
-        figures = ", ".join(f"{part['counts'][one]:,} {one}" for one in shown if part["counts"][one])
+        shown = outcomes if any(map(part["counts"].get, outcomes)) else VERDICTS
+        figures = ", ".join(f"{part['counts'][one]:,} {one}" for one in shown if part["counts"].get(one))
         lines.append(f"  {name}: {figures or 'no rows'}")
     return lines
 

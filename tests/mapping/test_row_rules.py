@@ -9,6 +9,7 @@ import pytest
 from importer import Missing, Refused
 from importer.review import error_report
 from importer.uploads.summary import summary
+from tests.support.feeds import command
 from tests.support.host import counts
 from tests.support.many_workers import stage_on_many_workers
 from tests.support.real_tables import ITEMS, mount, reasons
@@ -163,3 +164,19 @@ def test_a_rule_that_cannot_be_followed_is_refused_or_asked_about(prices):
     for message, reading in asked.items():
         upload = prices.stage("sku,EUR,USD\nA,1,2\n", reading=UNPIVOT | reading)
         assert message in summary(prices.services, upload, "command")["message"]
+
+
+def test_the_commands_count_removed_rows_once_and_name_a_kept_row_as_the_file_does(sqlite_host, tmp_path):
+    fields, missing = ["sku", "currency", "amount"], Missing(delete=True, max_share=1)
+    host = mount(
+        sqlite_host, PRICES, table="prices", key=fields[:2], fields=fields, modes=["upsert"], missing=missing
+    )
+    host.sql("INSERT INTO prices (sku, currency, amount) VALUES ('A', 'EUR', 1)")
+    (file := tmp_path / "prices.csv").write_text("sku,Action,EUR,USD\nB,,2,3\nA,D,1,\n")
+    rules = ("--unpivot", UNPIVOT["unpivot"], "--remove-when", "Action=D")
+    printed = command(host, "run", *host.services.resources, str(file), *rules).output
+    assert "2 created, 0 updated, 0 unchanged, 0 skipped, 0 failed, 1 removed" in printed
+    assert "Finished: 2 created. 1 record deleted." in printed
+
+    host.sql("UPDATE prices SET amount = 4 WHERE currency = 'USD'")
+    assert "Row 2 is kept." in command(host, "undo", "1").output
