@@ -1,6 +1,7 @@
 """A workbook whose sheets refer to each other, from Review to Undo."""
 
 import io
+import re
 import zipfile
 from unittest.mock import patch
 
@@ -399,3 +400,36 @@ def test_the_undo_preview_counts_what_a_later_part_keeps_in_the_earlier_ones(hos
         "INSERT INTO contacts (name, company_id) SELECT 'By hand', id FROM companies WHERE name = 'Cogs'"
     )
     expect_kept(first, Companies=2, Contacts=1, Deals=1)
+
+
+def test_the_undo_preview_follows_references_from_parents_and_link_tables(sqlite_host):
+    def table(name, *columns):
+        return host.db.Table(name, sa.Column("id", sa.Integer, primary_key=True), *columns)
+
+    def refers(name):
+        return sa.Column(f"{name}_id", sa.ForeignKey(f"{name}s.id"))
+
+    host = sqlite_host
+    customers, tags = (table(name, sa.Column("name", sa.Text)) for name in ("customers", "tags"))
+    table("orders", sa.Column("number", sa.Text), refers("customer"))
+    lines = table("lines", sa.Column("sku", sa.Text), refers("order"))
+    line_tags = host.db.Table("line_tags", refers("line"), refers("tag"))
+    order = Lookup("order", by="number", create=True, fields=[Lookup("customer", by="name")])
+    tagged = Lookup("tags", by="name", separator=",", through=line_tags)
+    host.mount(
+        Bundle("shop", parts={"Customers": "customers", "Tags": "tags", "Lines": "lines"}),
+        Resource("customers", table=customers, fields=["name"]),
+        Resource("tags", table=tags, fields=["name"]),
+        Resource("lines", table=lines, fields=["sku", order, tagged]),
+    )
+    sold = [["sku", "order", "customer", "tags"], ["A", "N1", "Ana", "red"], ["B", "N2", "Bo", "blue"]]
+    names = {"Customers": [["name"], ["Ana"], ["Bo"]], "Tags": [["name"], ["red"], ["blue"]]}
+    done = host.run(workbook(**names, Lines=sold))
+    assert done.created == 6
+
+    host.sql("UPDATE lines SET sku = 'Edited' WHERE sku = 'A'")
+    previews = preview_parts(host.services, done).values()
+    assert [(list(part.kept), part.deleted_rows) for part in previews] == [([2], [3])] * 3
+    page = host.client().get(f"/imports/uploads/{done.id}/undo").text
+    assert re.findall(r'<td class="number">(\d+)</td>', page) == ["1", "0", "1"] * 3
+    assert host.undo(done).kept == 3

@@ -35,6 +35,12 @@ def test_a_guessed_header_is_asked_about_and_a_click_chooses_another(pages):
     assert "Review 2 rows" in submit(pages, confirm="1", **{"column-1": "email", "column-2": "name"}).text
 
 
+def test_review_does_not_question_a_header_that_was_confirmed(pages):
+    pages.upload("Post,Wer\nana@example.com,Ana\n")
+    assert "Review 1 row" in submit(pages, confirm="1", **{"column-1": "email", "column-2": "name"}).text
+    assert "was taken for the header" not in pages.text
+
+
 def test_a_click_can_say_that_there_is_no_header(pages):
     assert checked_row(submit(pages.upload("Ana,Berg\nBo,Chen\n"), clicked_row="0")) == 0
     assert "#1 Ana Bo" in pages.text

@@ -260,6 +260,9 @@ def test_an_export_has_the_ids_of_a_named_source_and_comes_back_under_that_name(
     text, companies = exported(host, "companies")
     assert (companies[0]["Source id"], exported(host, "people")[1][0]["Company"]) == ("3", "3")
     assert counts(host.run(text)) == {"total": 2, "valid": 2, "unchanged": 2}
-    of_shop = b"".join(Listing(host.services, "companies", ANA, {}, "shop").as_csv())
+    of_shop = host.client().get("/imports/resources/companies/export.csv?source=shop").data
     assert b",3,Cogs,,shop" in of_shop
     assert host.run(of_shop).unchanged == 2
+    assert (
+        "export.csv?source=shop" in host.client().get("/imports/resources/companies/records?source=shop").text
+    )
