@@ -22,7 +22,7 @@ pytest_plugins = [
 # A test that uses one of these starts processes or a browser.
 SLOW_FIXTURES = {"browser", "environ", "from_wheel", "redis_server"}
 # A test that uses one of these finds the importer's tables in its database. Any other finds it empty.
-HOST_FIXTURES = {"host", "sqlite_host", "cluster", "postgres_cluster", "mysql_host"}
+HOST_FIXTURES = {"host", "sqlite_host", "cluster", "postgres_cluster", "mysql_host", "upgraded"}
 
 
 def pytest_addoption(parser):

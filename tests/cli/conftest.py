@@ -7,7 +7,7 @@ from tests.support.commands import run_sql
 
 
 @pytest.fixture
-def run(cli, tmp_path):
+def run(cli, tmp_path, upgraded):
     """`importer run RESOURCE FILE --json` on some content. The summary gains `exit`, the exit code."""
 
     def run(resource, content, *flags, **environ):

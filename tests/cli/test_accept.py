@@ -17,7 +17,7 @@ fields = [{}]
 
 
 @pytest.fixture
-def items(cli, database_url, tmp_path):
+def items(cli, database_url, tmp_path, upgraded):
     """Runs a command, with a resource that has these fields."""
     run_sql(database_url, "CREATE TABLE items (sku VARCHAR(9) PRIMARY KEY, stock INTEGER)")
 

@@ -41,8 +41,9 @@ def nonzero(summary):
     return {name: count for name, count in summary["counts"].items() if count}
 
 
-def test_a_file_goes_the_whole_way_on_a_new_database(run, database_url):
-    summary = run("users", MIXED, "--allow-invalid", DATABASE_URL=database_url)
+def test_a_file_goes_the_whole_way_on_a_new_database(cli, database_url):
+    result = cli("run", "users", "-", "--json", "--allow-invalid", input=MIXED, DATABASE_URL=database_url)
+    summary = json.loads(result.stdout) | {"exit": result.exit_code}
     assert summary.keys() >= SUMMARY
     assert summary["counts"].keys() == COUNTS
     assert [summary[name] for name in ("exit", "id", "resource", "status")] == [0, 1, "users", "processed"]

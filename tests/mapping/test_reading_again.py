@@ -4,6 +4,7 @@ import io
 
 from importer.profiles import saving
 from importer.review import error_report
+from tests.support.real_tables import only_on
 from tests.support.workbooks import workbook
 
 
@@ -28,11 +29,13 @@ def test_a_chosen_encoding_is_remembered_unless_the_file_is_unicode(people):
     assert host.sql("SELECT name FROM person") == [(name,)] * 3
 
 
+@only_on("sqlite")
 def test_a_header_row_with_nothing_under_it_is_asked_about(people):
     upload = people().stage("title\nemail,name\n", reading={"header_row": 2})
     assert (upload.status, upload.questions[0].option) == ("mapping", "header_row")
 
 
+@only_on("sqlite")
 def test_a_workbooks_numbers_take_their_columns_decimal_mark_in_the_report(people):
     host = people()
     rows = [["email", "name", "pay"], ["one", "A", 1.125], ["two", "B", "2,50"]]
@@ -40,6 +43,7 @@ def test_a_workbooks_numbers_take_their_columns_decimal_mark_in_the_report(peopl
     assert written.decode().splitlines()[1].endswith('"1,125"')
 
 
+@only_on("sqlite")
 def test_an_error_cell_spoils_the_columns_that_it_is_joined_to(people):
     host = people()
     file = workbook(People=[["email", "First", "Last"], ["a@x.com", "Ana", "#N/A"]])

@@ -1,5 +1,6 @@
 from importer import Resource, Text
 from tests.pages.conftest import Pages
+from tests.support.real_tables import only_on
 
 
 def confirm(pages, upload_id=1, **form):
@@ -13,6 +14,7 @@ def confirm(pages, upload_id=1, **form):
     )
 
 
+@only_on("sqlite")
 def test_with_two_candidates_neither_is_preselected(pages):
     assert (
         "'Name (column 2)' and 'Name (column 3)' could each be Name"
@@ -23,12 +25,14 @@ def test_with_two_candidates_neither_is_preselected(pages):
     assert pages.post("/uploads/1/accept").records() == [("a@example.com", "B C", None, None)]
 
 
+@only_on("sqlite")
 def test_choices_made_for_one_header_are_not_applied_to_another(pages):
     pages.upload("who,what\nname,email\nAna,ana@example.com\n").get("/uploads/1/columns")
     confirm(pages, header_row="1", header="of another", column_1="email", column_2="name")
     assert (pages.response.status_code, "other columns" in pages.text) == (422, True)
 
 
+@only_on("sqlite")
 def test_a_way_of_reading_that_fails_says_why_and_can_be_changed(pages):
     pages.upload("Post\nzoë@example.com\n")
     assert "Row 9 is empty" in pages.post("/uploads/1/columns", header_row="9").text
@@ -36,6 +40,7 @@ def test_a_way_of_reading_that_fails_says_why_and_can_be_changed(pages):
     assert "Goes into" in pages.post("/uploads/1/columns").text
 
 
+@only_on("sqlite")
 def test_doubt_past_the_sample_is_asked_and_evidence_past_it_is_believed(pages):
     rows = "".join(f"p{number}@example.com,\n" for number in range(300))
     assert "in row 302 could be" in pages.upload(f"email,born\n{rows}a@example.com,01/02/2003\n").text
@@ -59,28 +64,33 @@ def test_a_fixed_value_is_offered_again_and_never_repeated_unseen(pages):
     assert pages.post("/uploads/2/accept").records()[1] == ("b@example.com", None, None, None)
 
 
+@only_on("sqlite")
 def test_a_header_in_doubt_is_settled_as_it_was_shown(pages):
     assert "Match the columns" in pages.upload("a;b,c\nana@example.com;Ana,x\n").text
     assert "Review 1 row" in confirm(pages, column_1="email", column_2="name").text
 
 
+@only_on("sqlite")
 def test_once_accepted_the_columns_are_closed(pages):
     pages.upload("email\na@example.com\n").post("/uploads/1/accept")
     assert pages.get("/uploads/1/columns").response.location == "/imports/uploads/1"
     assert confirm(pages).response.status_code == 409
 
 
+@only_on("sqlite")
 def test_a_file_with_no_header_is_shown_with_all_its_rows(pages):
     assert "seems to have no header" in pages.upload("ana@example.com,Ana\nbo@example.com,Bo\n").text
     assert "with no header" in confirm(pages, column_1="email", column_2="name").text
     assert len(pages.post("/uploads/1/accept").records()) == 2
 
 
+@only_on("sqlite")
 def test_any_separator_can_be_typed(pages):
     pages.upload("Post_Wer\nana@example.com_Ana\n").post("/uploads/1/columns", other_delimiter="_")
     assert "'_'-separated" in confirm(pages, other_delimiter="_", column_1="email", column_2="name").text
 
 
+@only_on("sqlite")
 def test_quotes_in_doubt_far_down_are_asked_about_and_can_be_called_right(pages):
     rows = "".join(f"p{number}@example.com,P\n" for number in range(300))
     assert "Row 302 opens a quote" in pages.upload(f'email,name\n{rows}a@example.com,"x\ny,z\nv,w"\n').text

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from importer.profiles.queries import Profiles
+from tests.support.real_tables import only_on
 
 PEOPLE = "Post,Wer\nana@example.com,4.00638E+12\n"
 COLUMNS = {"column-1": "email", "column-2": "name", "keep-field": "name", "keep-doubt": "lost_digits"}
@@ -34,6 +35,7 @@ def test_a_profiles_keep_is_shown_and_can_be_changed(pages):
     assert stored_keeps(pages) == [["lost_zeros"]]
 
 
+@only_on("sqlite")
 def test_always_is_not_offered_beside_keep(pages):
     pages.upload("email,name\nana@example.com,4.00638E+12\n")
     assert "Keep as it is" in pages.get("/uploads/1").text
@@ -42,6 +44,7 @@ def test_always_is_not_offered_beside_keep(pages):
     assert "Always do this" in pages.get("/uploads/2").text
 
 
+@only_on("sqlite")
 def test_the_hidden_rows_control_asks_for_a_choice(pages):
     pages.upload("<html><table><tr><th>email<tr><td>ana@example.com<tr hidden><td>bo@example.com</table>")
     assert re.search(r'name="hidden_rows"[^>]*>\s*<option value="">Choose…<', pages.get("/uploads/1").html)

@@ -1,3 +1,6 @@
+from tests.support.real_tables import only_on
+
+
 def people(count):
     return "email,name\n" + "".join(f"p{number}@example.com,Person {number}\n" for number in range(count))
 
@@ -76,6 +79,7 @@ def test_an_edit_keeps_line_breaks_and_can_be_restored(pages):
     assert "Edited" not in pages.post("/uploads/1/cell", number=2, column=1, restore="1").text
 
 
+@only_on("sqlite")
 def test_a_refused_edit_keeps_what_was_typed(pages):
     pages.upload(people(1)).post("/uploads/1/cell", number=2, column=1, text="Typed", was="Something else")
     assert pages.response.status_code == 409

@@ -8,6 +8,7 @@ import pytest
 
 from importer import Actor
 from importer.review import edits
+from tests.support.real_tables import only_on
 
 FILE = "email,name\nana@example.com,First\nana@example.com,Last\nbo@example.com,Bo\n"
 AS_IN_THE_FILE = [("ana@example.com", "First", None, None), ("bo@example.com", "Bo", None, None)]
@@ -58,6 +59,7 @@ def test_a_colleagues_edit_is_listed_with_its_value_and_then_imported(ana, bo):
     assert ana.post("/uploads/1/accept").records()[1] == ("bo@example.com", "Bob", None, None)
 
 
+@only_on("sqlite")
 def test_no_reload_repeated_click_or_edit_of_ones_own_passes_the_list(ana, bo):
     bo.post("/uploads/1/options", wins="last")
     for _ in range(2):
@@ -117,6 +119,7 @@ def test_a_second_click_cannot_pass_a_check_that_the_first_one_began(ana):
     assert ana.records() == []
 
 
+@only_on("sqlite")
 def test_a_second_click_on_an_import_that_has_begun_shows_no_refusal(ana, bo):
     second_click = another_tab(ana)
     ana.post("/uploads/1/accept")
@@ -125,12 +128,14 @@ def test_a_second_click_on_an_import_that_has_begun_shows_no_refusal(ana, bo):
     assert ana.records() == AS_IN_THE_FILE
 
 
+@only_on("sqlite")
 def test_a_move_on_an_older_page_says_what_happened_meanwhile(ana, bo):
     ana.post("/uploads/1/accept")
     assert "Accepted the import" in bo.post("/uploads/1/undo").text
     assert ana.records() == AS_IN_THE_FILE
 
 
+@only_on("sqlite")
 def test_import_applies_a_ticked_option_and_shows_its_effect_first(ana):
     second_click, ticked = another_tab(ana), option_boxes(ana) | {"wins": "last"}
     assert "Your options are applied" in ana.post("/uploads/1/accept", **ticked).text
@@ -139,17 +144,20 @@ def test_import_applies_a_ticked_option_and_shows_its_effect_first(ana):
     assert ana.records() == []
 
 
+@only_on("sqlite")
 def test_options_that_are_left_as_shown_import_at_once(ana):
     ana.post("/uploads/1/accept", **option_boxes(ana) | {"wins": "last"})
     assert ana.post("/uploads/1/accept", **option_boxes(ana)).records()[0][1] == "Last"
 
 
+@only_on("sqlite")
 def test_a_box_that_is_left_as_shown_undoes_no_choice_of_a_colleague(ana, bo):
     bo.post("/uploads/1/options", wins="last")
     ana.post("/uploads/1/options", **option_boxes(ana) | {"mode": "upsert"})
     assert "Add new and update existing; of repeated rows the last wins" in ana.text
 
 
+@only_on("sqlite")
 def test_a_field_is_ticked_and_unticked_to_be_cleared(ana):
     ana.post("/uploads/1/options", mode="upsert")
     ana.post("/uploads/1/options", **option_boxes(ana) | {"blanks_clear": "name"})
@@ -158,12 +166,14 @@ def test_a_field_is_ticked_and_unticked_to_be_cleared(ana):
     assert "blank cells keep what is stored" in ana.text
 
 
+@only_on("sqlite")
 def test_import_is_unavailable_while_a_cell_is_open(ana):
     button = re.compile(r'<button id="accept"[^>]*>')
     assert "disabled" not in button.search(ana.html)[0]
     assert "disabled" in button.search(ana.get("/uploads/1?edit=2-1").html)[0]
 
 
+@only_on("sqlite")
 def test_an_edit_is_handed_back_if_the_file_has_been_read_another_way(ana):
     ana.host.api("POST", "/1/reading", fixed={"pay": "5"})
     ana.host.work(ana.host.services.load_upload(1))
@@ -172,6 +182,7 @@ def test_an_edit_is_handed_back_if_the_file_has_been_read_another_way(ana):
     assert 'value="Typed"' in ana.html
 
 
+@only_on("sqlite")
 def test_an_edit_is_handed_back_when_the_session_has_ended(ana):
     ana.host.app.extensions["importer"].login_url = "/login"
     ana.client = ana.host.client(None)

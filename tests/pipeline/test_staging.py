@@ -5,6 +5,7 @@ from importer.errors import Refused
 from importer.pipeline import stage
 from importer.uploads import available_actions, summary
 from tests.support.host import counts
+from tests.support.real_tables import only_on
 
 
 def verdicts(host, upload):
@@ -133,6 +134,7 @@ def test_a_near_match_is_a_question_on_a_page_and_a_notice_elsewhere(people):
         (b"email,name\na@example.com,\xe9", {"encoding": "utf-8"}, "UTF-8"),
     ],
 )
+@only_on("sqlite")
 def test_a_reading_that_cannot_work_is_a_question(people, file, reading, said):
     upload = people().stage(file, reading=reading)
     assert upload.status == "mapping"

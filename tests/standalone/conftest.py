@@ -28,7 +28,7 @@ class Visitor:
 
 
 @pytest.fixture
-def make_app(tmp_path):
+def make_app(tmp_path, upgraded):
     apps = []
 
     def make(**environ):

@@ -10,7 +10,7 @@ from tests.support.real_tables import only_on
 
 
 @pytest.fixture
-def run(cli, database_url, tmp_path):
+def run(cli, database_url, tmp_path, upgraded):
     def run(resource, text, *flags):
         (tmp_path / "file.csv").write_text(text, encoding="utf-8")
         return json.loads(

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,13 @@ def cli(tmp_path, monkeypatch):
         )
 
     return run
+
+
+@pytest.fixture
+def upgraded(tmp_path, sqlite_template):
+    """Spare a test the migrations: `database_url` and the home folder's database have Importer's tables."""
+    (tmp_path / "home").mkdir(mode=0o700)
+    shutil.copyfile(sqlite_template, tmp_path / "home" / "importer.sqlite3")
 
 
 @pytest.fixture
