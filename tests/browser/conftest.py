@@ -38,6 +38,7 @@ def start(environ, tmp_path, page, redis_server, sqlite_template):
                 spawn(command, tmp_path / "serve.log", ForkedCommand, env=env, cwd=tmp_path)
             )
             stack.callback((tmp_path / ALL_GATES).touch)  # a worker finishes its chunk before it stops
+            stack.callback(page.context.close)  # gunicorn would wait for the browser's open connections
             link = server.wait_for(lambda: re.search(r"(\S+)/setup/\w+", server.output()), "its link")
             admin = Admin(page, link[1], env["DATABASE_URL"])
             admin.server = server

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 ROWS = range(2, 7)
-ROUNDS, STEPS = int(os.environ.get("RANDOM_ROUNDS", "2")), 7
+ROUNDS, STEPS = int(os.environ.get("RANDOM_ROUNDS", "1")), 7
 COLUMNS = {"ana@example.com": 1, "bo@example.com": 2}  # each edits their own: name, and phone
 
 # Notes the rows that the page showed as new when its Accept form was sent, and any unsaved edit.

@@ -170,6 +170,8 @@ class PlainTable:
         counts = Counter()
         for written, old in done.updated:
             record = self._still(written, [*old, *self.key])
+            if record and self._is_hidden(record) and not self._is_hidden(written):
+                record = None  # the host has softly deleted it since
             counts["restored" if record else "kept"] += 1
             if record:
                 record.update(old)

@@ -9,7 +9,7 @@ from importer import Bundle, Lookup, Resource
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import OUTCOMES
 from tests.model_based.plain_bundle import INVALID, PARTS, REFUSED, Import, PlainBundle, Record
-from tests.model_based.test_model import stage, step_count
+from tests.model_based.test_model import play, stage
 from tests.support.real_tables import BY_TENANT, EAST, WEST, create, reflected, refuse_at_import
 from tests.support.workbooks import workbook
 
@@ -152,10 +152,4 @@ class History:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_three_tables_and_each_parts_counts_follow_the_model(host, seed):
     history = History(host, seed)
-    steps = [history.imports, history.edits, history.replaces, history.undoes]
-    for step in history.random.choices(steps, [4, 1, 2, 1], k=step_count(host)):
-        step()
-        history.compare()
-    while history.undoable:
-        history.undoes()
-        history.compare()
+    play(history, {history.imports: 4, history.edits: 1, history.replaces: 2, history.undoes: 1})

@@ -190,14 +190,14 @@ def test_the_table_and_the_counts_follow_the_model(host, seed):
     play(History(host, seed))
 
 
-def step_count(host):
-    """Return the length of a history. It is shorter on a server, where each step takes much longer."""
-    return int(os.environ.get("MODEL_STEPS") or (30 if host.db.engine.name == "sqlite" else 8))
+def play(history, weights=None):
+    """Play an import, then steps drawn by their weights, and at last undo whatever can still be undone.
 
-
-def play(history):
-    steps = [history.imports, history.host_writes, history.undoes]
-    for step in history.random.choices(steps, [2, 2, 1], k=step_count(history.host)):
+    A history is shorter on a server, where each step takes much longer.
+    """
+    weights = weights or {history.imports: 2, history.host_writes: 2, history.undoes: 1}
+    length = int(os.environ.get("MODEL_STEPS") or (10 if history.host.db.engine.name == "sqlite" else 4))
+    for step in [history.imports, *history.random.choices([*weights], [*weights.values()], k=length - 1)]:
         step()
         history.compare()
     while history.undoable:

@@ -9,7 +9,7 @@ import pytest
 from importer import Integer, Lookup, Missing
 from importer.uploads.upload import OUTCOMES, VERDICTS
 from tests.model_based.plain_orders import BLANK, REFUSED, PlainOrders
-from tests.model_based.test_model import stage, step_count
+from tests.model_based.test_model import play, stage
 from tests.support.orders import mount_related
 from tests.support.real_tables import BY_TENANT, EAST, WEST, refusing_triggers
 
@@ -136,10 +136,4 @@ class History:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_both_tables_and_the_counts_follow_the_model(host, seed):
     history = History(host, seed)
-    steps = [history.imports, history.edits, history.undoes]
-    for step in history.random.choices(steps, [4, 1, 1], k=step_count(host)):
-        step()
-        history.compare()
-    while history.undoable:
-        history.undoes()
-        history.compare()
+    play(history, {history.imports: 4, history.edits: 1, history.undoes: 1})

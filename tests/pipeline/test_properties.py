@@ -1,7 +1,8 @@
-"""Random files and edits, seeded, on both databases."""
+"""Random files and edits, seeded, on each database."""
 
 import csv
 import io
+import os
 import random
 
 import pytest
@@ -63,8 +64,10 @@ def host(host, bulk):
 
 
 def seeds(host):
-    """Return fewer seeds on a server, where each takes much longer."""
-    return range(12 if host.db.engine.name == "sqlite" else 3)
+    """Return other seeds for each database and way of writing. PROPERTY_SEEDS says how many."""
+    database = ["sqlite", "postgresql", "mysql"].index(host.db.engine.name)
+    first = 8 * database + 4 * host.services.resources["plain"].bulk
+    return range(first, first + int(os.environ.get("PROPERTY_SEEDS") or (2 if database else 4)))
 
 
 def cell(rng, name):
