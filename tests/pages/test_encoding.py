@@ -5,7 +5,6 @@ from importer.settings import Settings
 from tests.pages.conftest import Pages
 from tests.pages.test_columns import confirm
 from tests.support.host import Host
-from tests.support.real_tables import only_on
 
 # Too short for one encoding to be likelier than another.
 TIE = "email,name\r\nzoe@example.com,Zoë\r\n".encode("cp1252")
@@ -31,7 +30,6 @@ def test_review_shows_a_guess_as_words_and_the_answer_is_remembered(pages):
     assert "José Muñoz" in pages.upload(SPANISH).text
 
 
-@only_on("sqlite")
 def test_a_tie_stops_at_the_columns_page_which_shows_both_readings(pages):
     assert "The file's encoding is unclear: it reads 'Zo" in pages.upload(TIE).text
     assert "Zoë — Western European (Windows-1252)" in pages.text

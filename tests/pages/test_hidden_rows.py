@@ -5,8 +5,6 @@ import io
 import openpyxl
 import pytest
 
-from tests.support.real_tables import only_on
-
 
 @pytest.fixture
 def host(sqlite_host):
@@ -35,7 +33,6 @@ def emails(pages):
 @pytest.mark.parametrize(
     ("answer", "imported"), [("skip", ["a@x.org", "c@x.org"]), ("keep", ["a@x.org", "b@x.org", "c@x.org"])]
 )
-@only_on("sqlite")
 def test_the_answer_decides_which_rows_are_imported(pages, answer, imported):
     pages.upload(filtered("a@x.org", "b@x.org", "c@x.org"), "people.xlsx")
     assert "hidden or filtered out, starting with row 3" in pages.text

@@ -4,7 +4,6 @@ import pytest
 
 from tests.pages.conftest import Pages
 from tests.support.host import Host
-from tests.support.real_tables import only_on
 
 SEND = "/resources/people"
 
@@ -14,21 +13,18 @@ def host(sqlite_host):
     return sqlite_host
 
 
-@only_on("sqlite")
 def test_pasted_rows_are_imported_like_a_file(pages):
     pages.post(SEND, pasted='email\tname\r\na@example.com\tMuñoz, José\r\nb@example.com\t"Bo\r\nLund"\r\n')
     assert "Pasted rows" in pages.text
     assert [name for _, name, *_ in pages.post("/uploads/1/accept").records()] == ["Muñoz, José", "Bo\nLund"]
 
 
-@only_on("sqlite")
 def test_the_commas_in_one_pasted_column_divide_nothing(pages):
     pages.post(SEND, pasted="email\r\na@example.com, b@example.com\r\n")
     assert "Give one address" in pages.text
     assert "Review 1 row" in pages.post(SEND, pasted="email,name\r\na@example.com,Ana").text
 
 
-@only_on("sqlite")
 def test_a_refusal_keeps_what_was_pasted(pages):
     assert "Choose a file first, or paste" in pages.post(SEND, pasted=" \r\n").text
     pages.post(SEND, pasted="email\n<a>@example.com", file=(io.BytesIO(b"email\nb@example.com"), "b.csv"))
@@ -46,7 +42,6 @@ def test_pasted_rows_are_under_the_limits_of_a_file(sqlite_url, limit):
         assert limit in Pages(host).post(SEND, pasted="email\n" + "ana@example.com\n" * 11).text
 
 
-@only_on("sqlite")
 def test_more_than_a_form_can_hold_is_refused_with_the_cure(pages, monkeypatch):
     monkeypatch.setattr("importer.web.guards.PASTED_BYTES", 1000)
     pages.post(SEND, pasted="a" * 2000, file=(io.BytesIO(), ""))
