@@ -1,6 +1,7 @@
 """Work that every test would repeat, done once or done cheaply."""
 
 import gc
+import math
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from werkzeug.security import generate_password_hash
 from importer.db import migrate
 from importer.db.column_types import encoding_of
 from importer.standalone.admins import accounts
+from importer.worker import gc_tuning
 
 _COMPILED_TEMPLATES = Path(__file__).parent / "__pycache__"
 
@@ -22,7 +24,7 @@ _COMPILED_TEMPLATES = Path(__file__).parent / "__pycache__"
 def pytest_collection_finish():
     """Keep the garbage collector from walking thousands of collected tests and modules again and again."""
     gc.freeze()
-    gc.set_threshold(20_000, 10, 20)
+    gc.set_threshold(20_000, 10, 500)  # a full collection about every hundred tests
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -33,6 +35,8 @@ def _shortcuts():
         # A command that runs in this process would thaw all that was frozen above, for every later test.
         patch.setattr(gc, "freeze", lambda: None)
         patch.setattr(gc, "unfreeze", lambda: None)
+        # With nothing newly frozen, each of its full collections would walk all that earlier tests have left.
+        patch.setattr(gc_tuning, "_BATCHES_BETWEEN_FULL_COLLECTIONS", math.inf)
         yield
 
 
