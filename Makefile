@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 
-.PHONY: run check test test-lowest lint coverage bench programs catalogues screenshots lock
+.PHONY: run check test test-lowest lint coverage bench programs collect catalogues screenshots lock
 
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
@@ -25,14 +25,30 @@ test: programs
 programs: .venv/.dev
 	$(BIN)/python -m tests.support.services
 
-# On the lowest versions that pyproject.toml allows, the tests that lean most on libraries: first quick ones,
-# and then some that reach each driver, RQ and gunicorn. ARGS replaces the first list, as in ARGS=tests.
-USING_LIBRARIES := tests/formats tests/fields tests/api tests/cli tests/pages tests/standalone tests/feeds \
-	tests/notifications tests/constraints tests/lookups tests/targets tests/released tests/monitoring
-USING_SERVERS := tests/host/neighbours tests/targets/test_stored_values.py tests/constraints \
+# Compiles the tests and what they import once, which otherwise every worker would do at the same time.
+collect: .venv/.dev
+	$(BIN)/pytest --collect-only -qqq
+
+# On the lowest versions that pyproject.toml allows, the tests that lean on each library. First the quick ones,
+# for the readers of files and cells, Flask and its forms, Click, Authlib, fsspec, Prometheus and SQLAlchemy.
+# ARGS replaces this list, as in ARGS=tests.
+USING_LIBRARIES := tests/formats tests/fields tests/api \
+	$(addprefix tests/pages/test_,dashboard.py paste.py result.py review.py streams.py) \
+	$(addprefix tests/cli/test_,other_commands.py scaffold.py) \
+	$(addprefix tests/standalone/test_,responses.py settings.py sign_in.py single_sign_on.py) \
+	tests/feeds/test_sources.py tests/feeds/test_feeds.py tests/monitoring/test_metrics.py \
+	$(addprefix tests/targets/test_,model_rules.py models.py scope.py stored_values.py) \
+	tests/constraints tests/lookups/test_lookups.py tests/released/test_programs.py \
+	tests/released/test_stored.py::test_what_was_imported_is_undone
+# Then those for each driver and its reflection, Alembic, RQ, Celery, Flask-Admin and gunicorn.
+USING_SERVERS := $(addprefix tests/host/neighbours/test_,own_queue.py plain_sqlalchemy.py postgresql.py redis.py) \
+	tests/host/neighbours/test_pages.py::test_inside_flask_admin \
+	tests/targets/test_stored_values.py::test_an_odd_value_is_exported_replaced_and_restored \
+	tests/constraints/test_table_rules.py::test_review_refuses_exactly_what_the_database_would_row_by_row \
 	tests/released/test_stored.py::test_every_upload_reads_as_it_did \
-	tests/released/test_stored.py::test_what_was_imported_is_undone \
-	tests/recovery/test_outages.py tests/standalone/test_serving.py
+	tests/recovery/test_outages.py::test_redis_restarts_empty_in_the_middle \
+	tests/recovery/test_outages.py::test_the_database_restarts_in_the_middle_and_no_row_is_blamed \
+	tests/standalone/test_serving.py::test_serve_runs_a_worker_on_a_private_redis_and_replaces_it
 # Old paramiko uses deprecated ciphers, and old redis leaves a socket open when it cannot connect.
 OLD_HABITS := -W ignore::cryptography.utils.CryptographyDeprecationWarning \
 	-W ignore::pytest.PytestUnraisableExceptionWarning

@@ -37,8 +37,7 @@ class MissingProgram(Exception):
 
 def find_program(package):
     """Return the path of a package's program. As root with apt, install it if need be."""
-    if not _locate(package) and os.geteuid() == 0 and shutil.which("apt-get"):
-        _install(package)
+    _install_missing(package)
     if path := _locate(package):
         return path
     raise MissingProgram(f"{package} is not installed. On Debian: sudo apt-get install {package}")
@@ -51,12 +50,14 @@ def _locate(package):
     return next(filter(None, (shutil.which(name, path=search) for name in PROGRAMS[package])), None)
 
 
-def _install(package):
+def _install_missing(*packages):
+    if all(map(_locate, packages)) or os.geteuid() != 0 or not shutil.which("apt-get"):
+        return
     with Path(__file__).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Parallel test workers take turns.
-        if not _locate(package):
+        if missing := [package for package in packages if not _locate(package)]:
             env = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-            for action in (["update"], ["install", "--yes", "--no-install-recommends", package]):
+            for action in (["update"], ["install", "--yes", "--no-install-recommends", *missing]):
                 subprocess.run(["apt-get", "-qq", *action], env=env, stdin=subprocess.DEVNULL, check=False)
 
 
@@ -230,6 +231,7 @@ class Redis(_Server):
 
 
 def main():
+    _install_missing(*PROGRAMS)  # at one go, which is quicker
     for package in PROGRAMS:
         try:
             find_program(package)
