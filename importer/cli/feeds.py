@@ -19,7 +19,7 @@ from importer.mount import mount
 from importer.services import Services
 from importer.uploads.summary import summary
 from importer.uploads.upload import Upload
-from importer.worker.runners.forked_helper import forked_helper
+from importer.worker.runners.forked_validation import validation_helper
 from importer.worker.runners.inline import MOST_THREADS, work_until_idle
 
 
@@ -78,7 +78,7 @@ def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bo
             work_until_idle(services, poll.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
         else:
             if poll.upload:
-                with forked_helper(services, poll.upload):
+                with validation_helper(services, poll.upload):
                     poll.upload = work_until_idle(
                         services, poll.upload.id, stopping=interrupted, threads=MOST_THREADS
                     )

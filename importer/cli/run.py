@@ -37,7 +37,7 @@ from importer.uploads.python_sources import seekable
 from importer.uploads.receive import check_resource, receive
 from importer.uploads.submission import Submission, check_mode, check_tuning
 from importer.uploads.upload import Upload
-from importer.worker.runners.forked_helper import forked_helper
+from importer.worker.runners.forked_validation import validation_helper
 from importer.worker.runners.inline import work_until_idle
 
 
@@ -200,7 +200,7 @@ def _stage_and_import(
 
     Return the upload as it ended, and the reason if it was not accepted.
     """
-    with forked_helper(services, upload):
+    with validation_helper(services, upload):
         upload = work_until_idle(services, upload.id, stopping=interrupted)
     if interrupted():
         return importing.abandon(services, upload, upload.actor), None

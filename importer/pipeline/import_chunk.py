@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TypedDict, cast
+from typing import NamedTuple, TypedDict, cast
 
 from sqlalchemy import Connection
 
@@ -45,16 +45,39 @@ class ImportTask(TypedDict, total=False):
     idled: bool  # the database ended its transaction for being idle too long
 
 
-def import_chunk(worker: WorkerSession) -> None:
-    """Import one batch of the claimed span, and leave any further rows to a new chunk."""
+class Prepared(NamedTuple):
+    """A chunk's rows, read and converted before the chunk is claimed."""
+
+    made_for: tuple[int, int, int, int]  # the pass, the first and the last row, and the chunk size
+    staged: Sequence[RowToImport]
+    has_more: bool
+    batch: Batch
+
+
+def prepare(ctx: UploadContext, first: int, last: int) -> Prepared:
+    """Do the work that needs no lock, for a chunk of the first pass."""
+    staged, has_more = _read_batch(ctx, 1, first, last)
+    batch = Batch(ctx, staged, rerun_check=_must_rerun_check(ctx))
+    return Prepared((1, first, last, ctx.chunk_size), staged, has_more, batch)
+
+
+def import_chunk(worker: WorkerSession, prepared: Prepared | None = None) -> None:
+    """Import one batch of the claimed span, and leave any further rows to a new chunk.
+
+    `prepared` is used only if it was made for this very chunk.
+    """
     ctx, claim = worker.ctx, worker.claim
     task = cast(ImportTask, claim.task)
     if ctx.resource.atomic:
         _import_atomically(worker)
         return
     rerun_check = _must_rerun_check(ctx)
-    # The chunk size may have been lowered since this chunk was planned.
-    staged, has_more = _read_batch(ctx, claim.pass_number, claim.first_row, claim.last_row)
+    span, batch = (claim.pass_number, claim.first_row, claim.last_row), None
+    if prepared and prepared.made_for == (*span, ctx.chunk_size):
+        _, staged, has_more, batch = prepared
+    else:
+        # The chunk size may have been lowered since this chunk was planned.
+        staged, has_more = _read_batch(ctx, *span)
     if (
         claim.lost >= SUSPICIOUS_LOSSES
         and len(positions := sorted({_span_position(ctx, row) for row in staged})) > 1
@@ -63,7 +86,7 @@ def import_chunk(worker: WorkerSession) -> None:
         return
     # The chunk is down to one row or row group, and has lost too many workers: fail it without trying.
     gives_up = claim.lost >= max(SUSPICIOUS_LOSSES, ctx.max_attempts)
-    batch = None if gives_up else Batch(ctx, staged, rerun_check=rerun_check)
+    batch = None if gives_up else batch or Batch(ctx, staged, rerun_check=rerun_check)
     with worker.transaction() as connection:
         if batch:
             result = batch.apply(alone=task.get("alone", False))

@@ -249,6 +249,14 @@ def exist(connection: Connection, upload_id: int, states: Collection[str], kinds
     return connection.scalar(query.limit(1)) is not None
 
 
+def waiting_spans(connection: Connection, upload_id: int, kind: str) -> list[tuple[int, int]]:
+    """List the first and last row of each waiting chunk of this kind, in row order."""
+    query = select(chunks.c.first_row, chunks.c.last_row).filter_by(
+        upload_id=upload_id, state="waiting", kind=kind
+    )
+    return [(first, last) for first, last in connection.execute(query.order_by(chunks.c.first_row))]
+
+
 def count_open(connection: Connection, upload_id: int) -> OpenChunks:
     counts = OpenChunks(Counter(), Counter())
     for state, kind, count in connection.execute(_COUNT_OPEN, {"upload_id": upload_id}):

@@ -1,10 +1,11 @@
-"""Tune the garbage collector and thread switching for a process that does nothing but import."""
+"""Tune the garbage collector, the heap and thread switching for a process that does nothing but import."""
 
+import ctypes
 import gc
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 # More objects than a batch allocates, so the explicit collection after each batch is the only one.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -12,6 +13,7 @@ _BATCHES_BETWEEN_FULL_COLLECTIONS = 2
 # By default, a thread whose statement has returned waits 5 ms for a busy thread to release the GIL, and it
 # does so at each of its many statements.
 _SWITCH_SECONDS = 0.0003
+_M_ARENA_MAX = -8  # an option of glibc's mallopt
 _frozen = threading.Event()  # gc.get_freeze_count() would tell, but walks every frozen object
 
 
@@ -21,6 +23,7 @@ def tuned_for_imports() -> Iterator[None]:
 
     By default the collector walks each batch's rows again and again, and the whole app with them.
     """
+    _share_one_heap()
     thresholds = gc.get_threshold()
     interval = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
@@ -34,6 +37,13 @@ def tuned_for_imports() -> Iterator[None]:
         gc.unfreeze()
         sys.setswitchinterval(interval)
         _frozen.clear()
+
+
+def _share_one_heap() -> None:
+    """Let a second thread reuse the memory that staging has freed. With glibc it would take 5 MB more."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def collect_batch() -> None:

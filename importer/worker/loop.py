@@ -33,7 +33,7 @@ from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.leases import ClaimLost, backoff_delay
-from importer.worker.planning import STAGING_KINDS, advance, concurrency_limit
+from importer.worker.planning import STAGING_KINDS, advance, concurrency_limit, kind_in_progress
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
 MOST_TRANSIENT_ERRORS = 30
@@ -48,8 +48,9 @@ _TOO_SLOW = Message(
     "retry when it is less busy, or once whoever runs it has raised its limit."
 )
 
+Step = Callable[[WorkerSession], None]
 # The step that does each kind of chunk.
-STEPS: dict[str, Callable[[WorkerSession], None]] = {
+STEPS: dict[str, Step] = {
     "stage": stage.stage,
     "validate": validate_chunk.validate_chunk,
     "similar": similar_search.search_again_chunk,
@@ -126,7 +127,8 @@ def _work_on_rows(services: Services, upload: Upload, caller: Caller) -> bool:
             claim = claim_next_chunk(worker) or (_wait_for_staging_chunk(worker) if is_staging else None)
             if claim is None:
                 return not scrub(services, upload_id, worker.should_yield)
-            _run_step(worker, claim)
+            run_step(worker, claim)
+            caller.after_chunk(worker)
             is_staging = claim.kind in STAGING_KINDS
             # Checked only after some work, or two jobs could yield to each other for ever.
             if worker.should_yield():
@@ -173,8 +175,9 @@ def _fail_before_start(services: Services, upload_id: int, message: str) -> bool
 
 
 def claim_next_chunk(worker: WorkerSession, only: str | None = None) -> Claim | None:
-    """Advance the upload's status, and claim its next chunk if one is due, perhaps `only` of one kind.
+    """Advance the upload's status, and claim its next chunk if one is due.
 
+    A helper asks for `only` one kind, and leaves the status alone, since a change may call the host's code.
     This holds the upload's row lock, or racing workers could exceed the upload's concurrency.
     """
     ctx, services, lease = worker.ctx, worker.services, worker.ctx.settings.lease_seconds
@@ -188,7 +191,7 @@ def claim_next_chunk(worker: WorkerSession, only: str | None = None) -> Claim | 
             freed := chunks.free_expired(connection, upload.id, lease)
         ):
             log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
-        kind = advance(ctx)
+        kind = advance(ctx) if only is None else kind_in_progress(ctx)
         waiting, running = chunks.count_open(connection, upload.id)
         free_slots = concurrency_limit(services, ctx.upload) - running.total()
         claims = (
@@ -217,14 +220,14 @@ def _restart_rate_after_gap(ctx: UploadContext, connection: Connection, claim: C
         upload_queries.change(connection, upload.id, started_at=now, done=done, done_at_start=done)
 
 
-def _run_step(worker: WorkerSession, claim: Claim) -> None:
-    """Run the step for a claimed chunk. If the step raises, release the chunk."""
+def run_step(worker: WorkerSession, claim: Claim, step: Step | None = None) -> None:
+    """Run a claimed chunk, by default with the step for its kind. If the step raises, release the chunk."""
     ctx, services = worker.ctx, worker.services
     try:
         if claim.lost >= MOST_LOSSES and (claim.kind != "import" or ctx.resource.atomic):
             raise UploadFailed(_KEEPS_IDLING if claim.task.get("idled") else _KEEPS_KILLING_WORKERS)
         with worker.holding(claim), ctx.as_step():
-            STEPS[claim.kind](worker)
+            (step or STEPS[claim.kind])(worker)
     except Exception as error:
         services.session().close()
         missing_table = describe_missing_table(error)

@@ -75,6 +75,12 @@ def advance(ctx: UploadContext) -> str | None:
     return kind
 
 
+def kind_in_progress(ctx: UploadContext) -> str | None:
+    """Return the kind of chunk that may run without any transition, while staging or importing goes on."""
+    phases = PHASES[ctx.upload.status] if ctx.upload.status in ("staging", "processing") else ()
+    return next(filter(chunks.count_open(ctx.connection, ctx.upload.id).has, phases), None)
+
+
 def _waits_for_other_parts(ctx: UploadContext) -> bool:
     """Say whether a part of an atomic bundle must leave its import chunk alone.
 

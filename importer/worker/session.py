@@ -1,5 +1,7 @@
 """Define `WorkerSession`, a worker's hold on a chunk, and the heartbeat that renews the chunk's lease."""
 
+import os
+import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -25,6 +27,10 @@ _THREAD_WAIT_SECONDS = 1.0
 _WRITE_BURST_SECONDS, _GAP_SECONDS = 2.0, 0.11
 
 
+def process_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
 @dataclass(frozen=True)
 class Caller:
     """The runner that called `work`: its name, and how to ask whether it wants control back."""
@@ -32,6 +38,26 @@ class Caller:
     name: str  # stored with each claim
     stopping: Callable[[], bool] = lambda: False  # the process is shutting down
     others_waiting: Callable[[], bool] = lambda: False  # another upload needs this worker
+    after_chunk: Callable[["WorkerSession"], None] = lambda worker: None  # it may run further chunks itself
+
+
+@dataclass
+class WritePacer:
+    """Leaves gaps for other writers, on a database that allows only one at a time."""
+
+    seconds_writing: float = 0  # since the last long gap
+    committed_at: float = 0
+
+    def let_others_in(self) -> None:
+        """Pause if a burst of writing has gone on for long enough."""
+        gap_left = self.committed_at + _GAP_SECONDS - time.monotonic()
+        if gap_left <= 0 or self.seconds_writing >= _WRITE_BURST_SECONDS:
+            time.sleep(max(0, gap_left))
+            self.seconds_writing = 0
+
+    def note_commit(self, began: float) -> None:
+        self.committed_at = time.monotonic()
+        self.seconds_writing += self.committed_at - began
 
 
 class Yielded(Exception):
@@ -65,8 +91,12 @@ class WorkerSession:
         self.claim: Claim  # set by `holding`, before each step runs
         self.heartbeat = Heartbeat(ctx.services.engine, ctx.settings.lease_seconds)
         self._time_slice_ends = time.monotonic() + ctx.settings.turn_seconds
-        self._seconds_writing = 0.0
-        self._committed_at = 0.0
+        self.pacer = WritePacer()
+
+    def restart_heartbeat(self) -> None:
+        """End the heartbeat's thread, between two chunks. The next chunk starts another."""
+        self.heartbeat.stop()
+        self.heartbeat = Heartbeat(self.services.engine, self.ctx.settings.lease_seconds)
 
     def should_yield(self) -> bool:
         """Say whether to stop: the runner is shutting down, or the time slice is over and others wait."""
@@ -89,21 +119,13 @@ class WorkerSession:
     def transaction(self) -> Iterator[Connection]:
         """Run a write transaction that locks the chunk first. Raise ClaimLost if another worker has it."""
         if not self.services.backend.allows_concurrent_writers:
-            self._let_other_writers_in()
+            self.pacer.let_others_in()
         with self.services.write_transaction() as connection:
             began = time.monotonic()
             backend_of(connection).limit_idle_time(self.ctx.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
-        self._committed_at = time.monotonic()
-        self._seconds_writing += self._committed_at - began
-
-    def _let_other_writers_in(self) -> None:
-        """Pause after a burst of writing, on a database that allows only one writer at a time."""
-        gap_left = self._committed_at + _GAP_SECONDS - time.monotonic()
-        if gap_left <= 0 or self._seconds_writing >= _WRITE_BURST_SECONDS:
-            time.sleep(max(0, gap_left))
-            self._seconds_writing = 0
+        self.pacer.note_commit(began)
 
     @contextmanager
     def holding(self, claim: Claim) -> Iterator[None]:

@@ -98,7 +98,7 @@ def claim_next(host, upload, stopping=lambda: False):
 
 def helper_holding_a_chunk(host, upload):
     """The `stage` chunk has handed over its first batch, and has then been told to stop."""
-    loop._run_step(*claim_next(host, upload, stopping=lambda: True))
+    loop.run_step(*claim_next(host, upload, stopping=lambda: True))
     worker, claim = claim_next(host, upload)
     assert claim.kind == "validate"
     return worker, claim
@@ -108,7 +108,7 @@ def test_a_helper_saves_nothing_once_the_upload_is_discarded(host, small_batches
     upload = mount(host, ITEMS).receive(FILE)
     helper = helper_holding_a_chunk(host, upload)
     actions.cancel(host.services, upload, upload.actor)
-    loop._run_step(*helper)
+    loop.run_step(*helper)
     assert host.sql("SELECT plans FROM importer_blocks") == [("??",)]
     assert loop.work(host.services, upload.id, Caller("test")) is False
     assert validate_chunks(host) == [("dropped",)]
@@ -125,7 +125,7 @@ def failing_helper(host, small_batches):
 
     def fail(upload):
         broken.append("The price list is down.")
-        loop._run_step(*claim_next(host, upload))
+        loop.run_step(*claim_next(host, upload))
         assert host.services.load_upload(upload.id).status == "failed"
 
     mount(host, STOCK, fields=["sku", "stock", "due"], check=check)
@@ -148,7 +148,7 @@ def test_a_failed_batch_that_is_retried_at_once_is_still_waited_for(host, failin
 
     def wait_between_a_failure_and_its_retry(staging):
         patching.stop()
-        loop._run_step(*claim_next(host, upload))
+        loop.run_step(*claim_next(host, upload))
         failing_helper(upload)
         with pytest.raises(Yielded):
             wait(staging)
@@ -178,7 +178,7 @@ def test_rows_that_a_helper_with_other_rules_validated_are_validated_again(sqlit
         )
         other = WorkerSession(UploadContext(deployed.services, worker.ctx.upload), worker.caller)
         host.callback(other.heartbeat.stop)
-        loop._run_step(other, claim)
+        loop.run_step(other, claim)
     upload = host.work(upload)
     assert upload.counts["invalid"] == 2
     with pytest.raises(Conflict, match="has changed since it was checked"):

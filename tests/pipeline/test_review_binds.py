@@ -12,8 +12,7 @@ from importer.uploads import actions
 from importer.uploads.revisions import CHANGED, CHANGED_MIDWAY
 from importer.uploads.summary import summary
 from importer.worker.loop import work
-from importer.worker.runners.inline import process_name
-from importer.worker.session import Caller
+from importer.worker.session import Caller, process_name
 from tests.support.host import ANA, Host, counts
 from tests.support.real_tables import ITEMS, create, kept, mount, reasons, taken_back
 

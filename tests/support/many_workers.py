@@ -44,7 +44,7 @@ class Crew:
                 self.holding.append((worker, replace(claim, lost=1)))
             return
         with patch.object(worker.heartbeat, "start"):
-            loop._run_step(worker, claim)
+            loop.run_step(worker, claim)
 
     def _between_batches(self):
         """Let the others have some turns, and sometimes tell the `stage` chunk's worker to stop."""

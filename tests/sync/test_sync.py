@@ -13,8 +13,7 @@ from importer.sync import missing_records
 from importer.uploads import actions
 from importer.uploads.summary import summary
 from importer.worker.loop import work
-from importer.worker.runners.inline import process_name
-from importer.worker.session import Caller
+from importer.worker.session import Caller, process_name
 from tests.support.host import ANA, Host
 from tests.support.real_tables import (
     BY_TENANT,

@@ -16,7 +16,8 @@ from importer.services import Services
 from importer.uploads.lifecycle import StatusChange
 from importer.uploads.upload import Upload
 from importer.worker.change_events import Changes
-from importer.worker.runners.inline import process_name, work_until_idle
+from importer.worker.runners.inline import work_until_idle
+from importer.worker.session import process_name
 from importer.worker.signals import Signals
 
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from importer.logs import log_failure
 from importer.services import Services
 from importer.worker.loop import work
-from importer.worker.runners.inline import process_name
-from importer.worker.session import Caller
+from importer.worker.session import Caller, process_name
 from importer.worker.sweep import Sweeper
 
 

@@ -1,17 +1,17 @@
 """Do an upload's work in the calling process, with no Redis."""
 
-import os
-import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from importer.privacy.scrub import scrub
 from importer.services import Services
 from importer.uploads.upload import Upload
 from importer.worker.loop import work
 from importer.worker.planning import concurrency_limit
-from importer.worker.session import Caller
+from importer.worker.runners.forked_import import import_in_turns
+from importer.worker.session import Caller, process_name
 
 MOST_THREADS = 4  # each needs two connections of the pool
 # Two threads keep both Python and the database busy. More help only a handler that waits, and each thread
@@ -19,15 +19,16 @@ MOST_THREADS = 4  # each needs two connections of the pool
 _MOST_WRITING_THREADS = 2
 
 
-def process_name() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
-
-
 def work_until_idle(
     services: Services, upload_id: int, *, stopping: Callable[[], bool] = lambda: False, threads: int = 1
 ) -> Upload:
-    """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks."""
+    """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks.
+
+    Only a command passes `threads`. On a database with one writer, it gets a forked helper in their place.
+    """
     caller = Caller(process_name(), stopping)
+    if threads > 1:
+        caller = replace(caller, after_chunk=import_in_turns)
 
     def work_on_thread() -> None:
         with services.own_session():

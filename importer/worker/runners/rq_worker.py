@@ -25,8 +25,7 @@ from importer.worker.gc_tuning import tuned_for_imports
 from importer.worker.loop import work
 from importer.worker.runners.broker import Broker, connect
 from importer.worker.runners.dispatch import preload
-from importer.worker.runners.inline import process_name
-from importer.worker.session import Caller
+from importer.worker.session import Caller, process_name
 from importer.worker.sweep import Sweeper
 
 _REGISTRY_CLEANING_SECONDS = 600

@@ -6,8 +6,7 @@ import threading
 from importer.logs import log, log_failure
 from importer.services import Services
 from importer.worker.loop import work
-from importer.worker.runners.inline import process_name
-from importer.worker.session import Caller
+from importer.worker.session import Caller, process_name
 from importer.worker.sweep import Sweeper
 
 _SECONDS_TO_STOP = 10

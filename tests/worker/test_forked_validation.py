@@ -6,8 +6,8 @@ import pytest
 
 from importer import Integer
 from importer.worker import loop
-from importer.worker.runners import forked_helper as module
-from importer.worker.runners.forked_helper import forked_helper
+from importer.worker.runners import fork, forked_validation
+from importer.worker.runners.forked_validation import validation_helper
 from importer.worker.session import Caller
 from tests.support.host import counts
 from tests.support.processes import wait_until
@@ -23,8 +23,8 @@ FIRST_CHUNK = "SELECT state, attempts, worker FROM importer_chunks WHERE kind = 
 @pytest.fixture(autouse=True)
 def _help_with_any_file(monkeypatch):
     monkeypatch.setattr("importer.uploads.context.BATCH_ROWS", 10)
-    monkeypatch.setattr(module, "SMALLEST_FILE_BYTES", 0)
-    monkeypatch.setattr(module, "_can_fork", lambda services: True)
+    monkeypatch.setattr(fork, "SMALLEST_FILE_BYTES", 0)
+    monkeypatch.setattr(fork, "can_fork", lambda services: True)
 
 
 def hand_over_one_batch(host, upload):
@@ -34,7 +34,7 @@ def hand_over_one_batch(host, upload):
 
 def test_the_child_validates_a_batch_and_ends_with_the_block(host):
     upload = mount(host, ITEMS).receive(FILE)
-    with forked_helper(host.services, upload):
+    with validation_helper(host.services, upload):
         hand_over_one_batch(host, upload)
         wait_until(lambda: host.sql(FIRST_CHUNK)[0][0] == "done")
         upload = host.work(upload)
@@ -45,9 +45,9 @@ def test_the_child_validates_a_batch_and_ends_with_the_block(host):
 
 
 def test_a_batch_that_fails_in_the_child_is_validated_by_the_command(host, monkeypatch):
-    monkeypatch.setattr(module, "validate_chunk", lambda worker: 1 / 0)
+    monkeypatch.setattr(forked_validation, "validate_chunk", lambda worker: 1 / 0)
     upload = mount(host, ITEMS).receive(FILE)
-    with forked_helper(host.services, upload):
+    with validation_helper(host.services, upload):
         hand_over_one_batch(host, upload)
         wait_until(lambda: host.sql(FIRST_CHUNK)[0][:2] == ("waiting", 1))
         upload = host.work(upload)
@@ -67,5 +67,5 @@ def test_a_batch_that_fails_in_the_child_is_validated_by_the_command(host, monke
 def test_nothing_is_forked_for_a_resource_that_does_not_allow_it(sqlite_host, monkeypatch, options):
     monkeypatch.setattr(os, "fork", lambda: pytest.fail("It forked."))
     upload = mount(sqlite_host, ITEMS, **options).receive(FILE)
-    with forked_helper(sqlite_host.services, upload):
+    with validation_helper(sqlite_host.services, upload):
         assert sqlite_host.work(upload).total == 60

@@ -1,0 +1,143 @@
+"""On SQLite, a command and its helper import chunks in turn, with the same result as the command alone."""
+
+import os
+import signal
+
+import pytest
+
+from importer import Lookup
+from importer.uploads import actions
+from importer.worker import chunks
+from importer.worker.runners import fork, forked_import
+from importer.worker.runners.inline import MOST_THREADS, work_until_idle
+from tests.support import real_tables
+from tests.support.host import counts
+from tests.support.real_tables import BY_TENANT, EAST, ITEMS, only_on, reasons, refuse_at_import
+
+# pytest's workers have threads of their own, which hold none of our locks.
+pytestmark = [only_on("sqlite"), pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")]
+
+SKUS = [f"K{number}" for number in range(80)]
+WORKERS = "SELECT worker FROM importer_chunks WHERE kind = 'import' AND upload_id = :id ORDER BY first_row"
+
+
+@pytest.fixture(autouse=True)
+def _help_with_any_file(monkeypatch):
+    monkeypatch.setattr(fork, "SMALLEST_FILE_BYTES", 0)
+    monkeypatch.setattr(fork, "can_fork", lambda services: True)
+
+
+def mount(host, *statements, **options):
+    return real_tables.mount(host, *statements, chunk_size=10, **options)
+
+
+def file(stock=1):
+    return "sku,stock\n" + "".join(f"{sku},{stock}\n" for sku in SKUS)
+
+
+def import_as_command(host, upload):
+    actions.accept(host.services, upload, upload.actor)
+    return work_until_idle(host.services, upload.id, threads=MOST_THREADS)
+
+
+def turns(host, upload):
+    """Spell out who imported each chunk: the command or the helper."""
+    own = f":{os.getpid()}"
+    return "".join("c" if worker.endswith(own) else "h" for (worker,) in host.sql(WORKERS, id=upload.id))
+
+
+def at_row(monkeypatch, first_row, action):
+    """Call `action` before the chunk that starts at this row is imported, in whichever process that is."""
+    real = forked_import.import_chunk
+
+    def hooked(worker, prepared):
+        if worker.claim.first_row == first_row:
+            action()
+        real(worker, prepared)
+
+    monkeypatch.setattr(forked_import, "import_chunk", hooked)
+
+
+def test_records_are_created_in_row_order_and_updated_and_undone(host):
+    created = import_as_command(host, mount(host, ITEMS).stage(file()))
+    assert (turns(host, created), created.status, created.created) == ("cchchchc", "processed", 80)
+    assert host.sql("SELECT sku FROM items ORDER BY id") == list(zip(SKUS))
+
+    updated = import_as_command(host, host.stage(file(2), mode="upsert"))
+    assert (turns(host, updated), updated.updated) == ("cchchchc", 80)
+    assert host.sql("SELECT DISTINCT stock FROM items") == [(2,)]
+    host.undo(updated)
+    assert host.sql("SELECT stock, count(*) FROM items GROUP BY stock") == [(1, 80)]
+    host.undo(created)
+    assert host.sql("SELECT * FROM items") == []
+
+
+def test_a_table_without_a_primary_key_keeps_to_its_tenant(host):
+    table = "CREATE TABLE items (tenant TEXT, sku TEXT, name TEXT, stock INTEGER)"
+    mount(host, table, "INSERT INTO items VALUES ('west', 'K25', 'Theirs', 7)", scope=BY_TENANT)
+    upload = import_as_command(host, host.stage(file(), actor=EAST, mode="upsert"))
+    assert turns(host, upload) == "cchchchc"
+    by_tenant = host.sql("SELECT tenant, count(*), max(stock) FROM items GROUP BY tenant ORDER BY tenant")
+    assert by_tenant == [("east", 80, 1), ("west", 1, 7)]
+
+
+def test_an_edit_or_a_refusal_after_a_chunk_was_converted_fails_only_its_row(host, monkeypatch):
+    mount(host, ITEMS).run(file())
+    refuse_at_import(host, "NEW.sku = 'K41'")
+
+    def edit():
+        host.sql("UPDATE items SET stock = 9 WHERE sku = 'K25'")
+        host.db.session.commit()
+
+    at_row(monkeypatch, 22, edit)
+    upload = import_as_command(host, host.stage(file(2), mode="upsert"))
+    assert turns(host, upload) == "cchchchc"
+    assert host.sql("SELECT sku, stock FROM items WHERE stock != 2") == [("K25", 9), ("K41", 1)]
+    assert reasons(host, upload).keys() == {27, 43}
+
+
+@pytest.mark.parametrize(
+    "mishap", [lambda: 1 / 0, lambda: os.kill(os.getpid(), signal.SIGKILL)], ids=["error", "kill"]
+)
+def test_the_command_goes_on_alone_if_the_helper_fails(host, monkeypatch, mishap):
+    monkeypatch.setattr(chunks, "QUIET_SECONDS", 0.05)
+    at_row(monkeypatch, 42, mishap)
+    upload = import_as_command(host, mount(host, ITEMS).stage(file()))
+    assert turns(host, upload) == "cchccccc"
+    assert counts(upload) == {"total": 80, "valid": 80, "created": 80}
+    assert host.sql("SELECT sku FROM items ORDER BY id") == list(zip(SKUS))
+
+
+def test_a_lower_chunk_size_is_heeded(host, monkeypatch):
+    def lower():
+        host.sql("UPDATE importer_uploads SET chunk_size = 4")
+        host.db.session.commit()
+
+    at_row(monkeypatch, 12, lower)
+    upload = import_as_command(host, mount(host, ITEMS).stage(file()))
+    assert len(turns(host, upload)) == 2 + 6 * 3
+    assert host.sql("SELECT sku FROM items ORDER BY id") == list(zip(SKUS))
+
+
+def test_a_pause_stops_both_after_the_chunk_in_hand(host, monkeypatch):
+    upload = mount(host, ITEMS).stage(file())
+    at_row(monkeypatch, 32, lambda: actions.pause(host.services, upload, upload.actor))
+    paused = import_as_command(host, upload)
+    assert (paused.status, paused.created) == ("paused", 40)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"bulk": False},
+        {"concurrency": 1},
+        {"defaults": {"name": lambda: "New"}},
+        {"check": lambda rows, context: None},
+        {"fields": ["sku", "stock", Lookup("parent", by="sku")]},
+    ],
+    ids=["model", "concurrency", "default", "check", "lookup"],
+)
+def test_nothing_is_forked_for_a_resource_that_does_not_allow_it(host, monkeypatch, options):
+    monkeypatch.setattr(os, "fork", lambda: pytest.fail("It forked."))
+    mount(host, ITEMS.replace("stock", "parent_id INTEGER REFERENCES items (id), stock"), **options)
+    assert import_as_command(host, host.stage(file())).created == 80
