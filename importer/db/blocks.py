@@ -90,7 +90,8 @@ class Block:
     def positions(self, letters: str = IN_BLOCK, first: int = 0, last: int = PAST_LAST_ROW) -> list[int]:
         """List the positions of the rows from `first` to `last` whose plan has one of these letters."""
         start, end = bisect_left(self.numbers, first), bisect_right(self.numbers, last)
-        return list(compress(range(start, end), map(letters.__contains__, self.plans[start:end])))
+        is_wanted = self.plans[start:end].encode().translate(_flags_of(letters))
+        return list(compress(range(start, end), is_wanted))
 
     def positions_of(self, numbers: Sequence[int]) -> list[int]:
         """List the positions of those of these rows that are in the block."""
@@ -159,6 +160,12 @@ class Block:
         indexes = [index for index, number in enumerate(self.problem_column("number")) if number in numbers]
         columns = (map(self.problem_column(name).__getitem__, indexes) for name in StoredProblem._fields)
         return list(map(StoredProblem, *columns))
+
+
+@cache
+def _flags_of(letters: str) -> bytes:
+    """Return a table for `bytes.translate` that gives 1 for each of these letters, and otherwise 0."""
+    return bytes(chr(code) in letters for code in range(256))
 
 
 def _pack(columns: Mapping[str, Sequence[Any]]) -> bytes | None:
@@ -348,9 +355,8 @@ def _replaced(old: Sequence[Any], positions: Sequence[int], new: Sequence[Any]) 
 
 
 def _summary(plans: str, results: Mapping[str, Sequence[Any]]) -> str:
-    matched, effects = (
-        compress(results.get(name, ()), map(LOOSE.__ne__, plans)) for name in ("matched", "effects")
-    )
+    is_inside = plans.encode().translate(_flags_of(IN_BLOCK))
+    matched, effects = (compress(results.get(name, ()), is_inside) for name in ("matched", "effects"))
     return orjson.dumps(
         {"matched": sum(filter(None, matched)), "effects": Counter(filter(None, effects))}
     ).decode()

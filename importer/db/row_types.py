@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from operator import itemgetter
 from typing import Final, Literal, NamedTuple, TypeVar
 
 import orjson
@@ -19,6 +20,8 @@ Bucket = Literal["create", "update", "unchanged", "invalid", "duplicate", "left_
 Outcome = Literal["created", "updated", "unchanged", "removed", "skipped", "failed", "waiting", "rejected"]
 
 PAST_LAST_ROW: Final = 2**31 - 1  # a number that no row reaches
+# Rows are parsed together, which is quick, but not a whole batch at once: orjson reserves 12 times the text.
+ROWS_PER_DOCUMENT: Final = 1250
 WAITING: Final = "waiting"  # the row is tried again on the next pass
 REJECTED: Final = (
     "rejected"  # the host's handler refused it, or its record stays; it fails, and is not retried
@@ -169,7 +172,7 @@ class References(NamedTuple):
 
 def pick(column: Sequence[Value], indexes: Sequence[int]) -> list[Value]:
     """Return a column's values at these indexes."""
-    return [column[index] for index in indexes]
+    return list(itemgetter(*indexes)(column)) if len(indexes) > 1 else [column[index] for index in indexes]
 
 
 def current_cells(cells: str, edits: str | None) -> list[Cell]:
@@ -184,7 +187,9 @@ def current_cells(cells: str, edits: str | None) -> list[Cell]:
 
 def current_lines(cells: Sequence[str], edits: Sequence[str | None]) -> list[list[Cell]]:
     """Do as `current_cells` for many rows."""
-    lines: list[list[Cell]] = orjson.loads(f"[{','.join(cells)}]")  # one call parses the whole batch
+    lines: list[list[Cell]] = []
+    for start in range(0, len(cells), ROWS_PER_DOCUMENT):
+        lines += orjson.loads(f"[{','.join(cells[start : start + ROWS_PER_DOCUMENT])}]")
     for index in compress(range(len(edits)), edits):
         lines[index] = current_cells(cells[index], edits[index])
     return lines

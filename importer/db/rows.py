@@ -89,6 +89,11 @@ def save_validations(
     index_of = dict(zip(numbers, count()))
     stored_problems = problems.as_stored(connection, row_problems)
     for block, positions in blocks.containing(connection, upload_id, numbers, *blocks.PARTS, lock=True):
+        if len(positions) == len(numbers):  # one block has them all, as it has a helper's batch
+            blocks.update(
+                connection, block, _place(connection, block, positions, validations, stored_problems)
+            )
+            return
         indexes = {number: index_of.pop(number) for number in block.numbers_at(positions)}
         own_problems = [problem for problem in stored_problems if problem.number in indexes]
         own = validations.at(list(indexes.values()))
@@ -341,14 +346,18 @@ def lines_between(
 ) -> tuple[Sequence[int], list[list[Cell]]]:
     """Return the numbers of the first `limit` rows from `first` to `last`, and their cells as edited."""
     span = _Span(first, last, limit)
-    in_blocks: list[Sequence[Any]] = []
+    numbers: list[int] = []
+    lines: list[list[Cell]] = []
     for block, positions in _first_in_blocks(connection, upload_id, span, "cells"):
-        in_blocks += zip(block.numbers_at(positions), block.cells_at(positions), repeat(None))
+        numbers += block.numbers_at(positions)
+        lines += current_lines(block.cells_at(positions), ())
     query = select(rows.c.number, rows.c.cells, rows.c.edits).filter_by(upload_id=upload_id)
-    if not (stored := _merged(in_blocks, list(_first_loose(connection, query, span)))[:limit]):
-        return [], []
-    numbers, cells, edits = zip(*stored, strict=True)
-    return numbers, current_lines(cells, edits)
+    if not (loose := _first_loose(connection, query, span)):
+        return numbers, lines
+    loose_numbers, cells, edits = zip(*loose, strict=True)
+    loose_lines = zip(loose_numbers, current_lines(cells, edits), strict=True)
+    merged = _merged(list(zip(numbers, lines, strict=True)), list(loose_lines))[:limit]
+    return [number for number, _ in merged], [line for _, line in merged]
 
 
 def next_with_fix(

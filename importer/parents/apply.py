@@ -77,10 +77,9 @@ class RowGroups:
             group.was_new = group.was_new or (staged_row.dependencies or "").startswith(_NEW_PARENT_PREFIX)
             self._merge_parent_values(group, row)
             changes = orjson.loads(staged_row.changes) if staged_row.changes else {}
-            if changes and (
-                shown := {name: changes[name] for name in self._parent_fields if name in changes}
-            ):
-                group.parent_changes |= shown
+            if shown := [name for name in self._parent_fields if name in changes]:
+                codecs = self._parent_target.snapshots.codecs
+                group.parent_changes |= {name: codecs[name].load(changes[name][0]) for name in shown}
                 if staged_row.plan == "update":
                     self.rows_changing_parent[row.number] = index
         for staged_row, row in zip(duplicates, duplicate_rows, strict=True):

@@ -9,6 +9,7 @@ is. After that it is a warning.
 import re
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from itertools import compress
 from operator import itemgetter
 from typing import Any
@@ -17,6 +18,7 @@ from sqlalchemy import TypeDecorator
 
 from importer.bundles.earlier_parts import EarlierParts
 from importer.db import problems as problem_store
+from importer.db.backends.stored_values import Stored
 from importer.fields import DateTime, Field, Number, Time
 from importer.fields.column_types import YEAR_SPAN
 from importer.fields.damaged_codes import is_short_date_text
@@ -342,8 +344,9 @@ def findable_keys(ctx: UploadContext, keys: Sequence[Key], texts: Sequence[str |
 
 def display_texts(ctx: UploadContext, name: str, values: Sequence[Any]) -> list[str]:
     """Return a field's values as the texts that a file would hold."""
-    return (
-        ctx.related[name].display(values)
-        if name in ctx.related
-        else [stored_text(ctx.binding.field(name), value) for value in values]
+    if name in ctx.related:
+        return ctx.related[name].display(values)
+    field = ctx.binding.field(name)
+    return list(
+        map(partial(stored_text, field) if Stored in set(map(type, values)) else field.format, values)
     )

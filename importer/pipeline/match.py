@@ -5,6 +5,7 @@ Review and the import both use this module, so they find the same record and the
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
@@ -239,14 +240,16 @@ def cell_difference(ctx: UploadContext, stored: dict[str, Any], values: dict[str
     its record's key only if it has a source id to find the record by.
     """
     unchangeable = () if ctx.resource.source_id and values.get(SOURCE_ID) else ctx.resource.key
-    return {
-        name: (stored[name], value)
-        for name, value in values.items()
-        if value != stored.get(name, value)
-        and name not in unchangeable
-        and (value is not None or name in ctx.upload.choices.blanks_clear)
-        and not same_value(ctx, name, stored[name], value)
-    }
+    difference = {}
+    for name, value in values.items():
+        if (
+            value != (old := stored.get(name, value))
+            and name not in unchangeable
+            and (value is not None or name in ctx.upload.choices.blanks_clear)
+            and not same_value(ctx, name, old, value)
+        ):
+            difference[name] = (old, value)
+    return difference
 
 
 def restoring_values(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
@@ -282,25 +285,25 @@ def describe(ctx: UploadContext, changed: dict[int, Difference]) -> dict[int, tu
     """
     assert ctx.target is not None
     changes: dict[int, dict[str, Any]] = {position: {} for position in changed}
-    parent = ctx.parent
+    parent, changed_fields = ctx.parent, set(chain.from_iterable(changed.values()))
     codecs = (
         parent.target.snapshots.codecs if parent and parent.target else {}
     ) | ctx.target.snapshots.codecs
     for name in dict.fromkeys([*ctx.written_fields, *ctx.supplied_fields]):
+        if name not in changed_fields:
+            continue
         pairs = {position: difference[name] for position, difference in changed.items() if name in difference}
-        texts = (
-            display_texts(ctx, name, [value for pair in pairs.values() for value in pair]) if pairs else []
-        )
-        for (position, (old, _)), old_text, new_text in zip(
-            pairs.items(), texts[::2], texts[1::2], strict=True
-        ):
-            changes[position][name] = (codecs[name].dump(old), old_text, new_text)
+        old_and_new = list(chain.from_iterable(pairs.values()))
+        texts = display_texts(ctx, name, old_and_new)
+        shown = zip(codecs[name].dump_all(old_and_new[::2]), texts[::2], texts[1::2], strict=True)
+        for position, change in zip(pairs, shown, strict=True):
+            changes[position][name] = change
     return {
         position: (
             EFFECT_SEPARATOR.join(
                 [CLEARED + name if new is None else name for name, (_, new) in difference.items()]
             ),
-            orjson.dumps(changes[position], default=str).decode(),
+            orjson.dumps(changes[position], str).decode(),
         )
         for position, difference in changed.items()
     }

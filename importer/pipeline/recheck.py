@@ -32,7 +32,7 @@ _RECORD_GONE = Message("This row's record was deleted, or given another key, aft
 _KEY_SHARED = Message("This row's record now shares its key with another after the review.")
 _PARSED_DIFFERENTLY = Message("A cell of this row now reads as another value than it did in the review.")
 
-Changes = dict[str, list[Any]]  # what Review showed, by field. Each list starts with the old value, dumped.
+Changes = dict[str, Any]  # by field that Review showed as changing: its old value
 
 
 class OutcomeOverride(NamedTuple):
@@ -101,7 +101,9 @@ class Recheck:
         self.rows = convert_staged_rows(ctx, staged)
         # By index in `rows`, for each row that matched a record in Review. Empty for an unchanged record.
         self._changes = {
-            index: reviewed_changes(ctx, row) for index, row in enumerate(staged) if row.plan != "create"
+            index: reviewed_changes(ctx, row.changes)
+            for index, row in enumerate(staged)
+            if row.plan != "create"
         }
         self.matches: dict[int, list[Record]] = {}  # by index in `rows`
         self.overrides = OutcomeOverrides()
@@ -286,12 +288,16 @@ def convert_staged_rows(ctx: UploadContext, staged: Sequence[RowToImport]) -> li
     return rows_to_write(ctx, numbers, current_lines(cells, edits))
 
 
-def reviewed_changes(ctx: UploadContext, row: RowToImport) -> Changes:
-    """Return the changes that Review showed for a row's own record, without those for its parent."""
-    changes: Changes = orjson.loads(row.changes) if row.changes else {}
-    if changes and ctx.binding.not_stored:
-        return {name: change for name, change in changes.items() if name not in ctx.binding.not_stored}
-    return changes
+def reviewed_changes(ctx: UploadContext, stored: str | None) -> Changes:
+    """Read a row's stored `changes`, without those for its parent."""
+    if not (stored and ctx.target):
+        return {}
+    codecs, not_stored = ctx.target.snapshots.codecs, ctx.binding.not_stored
+    return {
+        name: codecs[name].load(shown[0])
+        for name, shown in orjson.loads(stored).items()
+        if name not in not_stored
+    }
 
 
 def values_to_update(
@@ -302,14 +308,11 @@ def values_to_update(
     Only the fields that Review showed may change, and only from the old values that it showed. A field that
     already has its new value is left out.
     """
-    assert ctx.target is not None
-    values = {}
-    old_values = {name: ctx.target.snapshots.codecs[name].load(shown[0]) for name, shown in changes.items()}
-    wanted = row.values
+    values, wanted = {}, row.values
     if ctx.restoration:
-        restored = match.restoring_values(ctx, record.values | old_values, validated)
+        restored = match.restoring_values(ctx, record.values | changes, validated)
         wanted, validated = wanted | restored, validated | restored
-    for name, old in old_values.items():
+    for name, old in changes.items():
         if name in wanted and same_stored_value(record.values[name], old):
             values[name] = wanted[name]
         elif name not in validated or not match.same_value(ctx, name, record.values[name], validated[name]):

@@ -11,7 +11,7 @@ from typing import Any, cast
 from sqlalchemy import Column, Select, event, func, null
 from sqlalchemy.exc import DataError, SAWarning
 from sqlalchemy.orm import MANYTOONE, Mapper, load_only
-from sqlalchemy.orm.attributes import set_committed_value
+from sqlalchemy.orm.attributes import instance_state, set_committed_value
 from sqlalchemy.orm.exc import FlushError, StaleDataError
 
 from importer.db.backends.lists import Columns, Tuples
@@ -69,7 +69,9 @@ class ModelWriter(Writer):
                     self._session.add_all(batch)
                 self._assign_ids(batch)
                 self._flush(NOT_STORED)
-        identities = [self._identity_of(instance) for instance in instances]
+        identities = [
+            instance_state(instance).identity or self._identity_of(instance) for instance in instances
+        ]
         stored = self._count(identities) if None in counts else sum(filter(None, counts))
         if stored < len(instances):
             raise RowRefused(NOT_STORED)
@@ -241,11 +243,12 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
         passed = values if takes_any else {name: value for name, value in values.items() if name in named}
         instance = model(**required | passed)
         state = instance.__dict__
-        for name in values:
-            if name not in passed or name not in state:
-                setattr(instance, name, values[name])
+        if not (takes_any and state.keys() >= values.keys()):
+            for name in values:
+                if name not in passed or name not in state:
+                    setattr(instance, name, values[name])
         # A relationship that the constructor set, even to None, would overwrite our foreign key at the flush.
-        for name in foreign_keys.keys() & state.keys():
+        for name in foreign_keys.keys() & state.keys() if foreign_keys else ():
             if not foreign_keys[name].isdisjoint(values):
                 setattr(instance, name, None)
                 set_committed_value(instance, name, None)

@@ -5,6 +5,7 @@ Every statement that reads, changes or deletes the table's rows is built here, s
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, groupby
+from operator import add, itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -99,10 +100,11 @@ class Scoped:
         """
         groups: dict[tuple[Table, tuple[Column[Any], ...]], list[Sequence[Any]]] = {}
         for changed, alike in groupby(changes, lambda change: tuple(change[1])):
-            listed = list(alike)
+            identities, values = zip(*alike, strict=True)
             for table in self.shape.tables:
                 if columns := tuple([column for column in changed if column.table is table]):
-                    tuples = [(*identity, *map(values.get, columns)) for identity, values in listed]
+                    new = zip(*(map(itemgetter(column), values) for column in columns), strict=True)
+                    tuples = map(add, map(tuple, identities), new)
                     groups.setdefault((table, columns), []).extend(tuples)
         for (table, columns), group in groups.items():
             for filled, blank, batch in by_blanks(by, group):

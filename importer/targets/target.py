@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
 
@@ -218,14 +219,15 @@ class Target:
         ]
         self._merge_documents(changes, by_column)
         self._check_change_of_class(by_column)
-        identities = [tuple(map(values.get, identity, id)) for id, values in by_column]
-        if with_columns := [position for position, (_, values) in enumerate(by_column) if values]:
-            learn = self.unmapped_columns.watch(
-                [by_column[position][0] for position in with_columns],
-                set[str]().union(*(values for _, values in changes)),
-            )
-            self.writer.update([by_column[position] for position in with_columns])
-            learn(written := [identities[position] for position in with_columns])
+        names = set(chain.from_iterable(map(itemgetter(1), changes)))
+        identities = list(map(itemgetter(0), changes))
+        if not set(identity).isdisjoint(map(columns.get, names)):
+            identities = [tuple(map(values.get, identity, id)) for id, values in by_column]
+        has_columns = list(map(itemgetter(1), by_column))
+        if with_columns := list(compress(by_column, has_columns)):
+            learn = self.unmapped_columns.watch(list(map(itemgetter(0), with_columns)), names)
+            self.writer.update(with_columns)
+            learn(written := list(compress(identities, has_columns)))
             self._check_late_foreign_keys(written)
         if self.records.links:
             self._link([(id, values) for id, (_, values) in zip(identities, changes, strict=True)])

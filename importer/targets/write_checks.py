@@ -16,7 +16,7 @@ from importer.resources.quoting import quoting
 from importer.targets.errors import RowRefused
 from importer.targets.keys import Key
 from importer.targets.records import Records
-from importer.targets.scoped import Identity
+from importer.targets.scoped import Identity, Reader
 
 OUTSIDE_SCOPE = Message("This row would be outside the records that you may import.")
 
@@ -124,14 +124,17 @@ class RewrittenKeys:
         if not self._can_be_rewritten:
             return
         records, names = self._records, self._records.binding.key
+        sent, scoped = list(zip(*key_values, strict=True)), records.scoped
+        reader = Reader(scoped.backend, records.key_columns, by_column=True)
+        rows = scoped.read_among(scoped.select(*reader.selected), records.identity_probes, identities)
+        if reader.values(rows) == sent:  # the usual case, which needs no records
+            return
         created = records.by_identity(identities, names)
         stored = {
             position: tuple([plain(matches[0].values[name]) for name in names])
             for position, matches in enumerate(created)
             if matches
         }
-        if list(stored.values()) == (sent := list(zip(*key_values, strict=True))):
-            return
         expected = records.keys.texts(sent)
         texts = zip(stored, records.keys.stored_texts(stored.values()), strict=True)
         rewritten = {

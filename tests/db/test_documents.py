@@ -25,7 +25,7 @@ PINNED_KEYS = {
     " only remove_when unpivot unpivot_fields source parts part_sheets skip_part",
     "layout": "format sheet sheets filled_sheets header_row delimiter encoding headers notices doubt"
     " doubt_option written_by_us container member headerless header_guessed heading room "
-    "full_rows cut_off ends_its_line accented",
+    "full_rows cut_off ends_its_line accented hidden_sheets source",
     "mapping": "sources fixed ignored suggested offered_fixed chosen remembered conventions profile "
     "proved unknown splits joins rigid translations filled_down two_digit_years null keep "
     "blank were_blank findings linked source only remove_when unpivoted unpivot_fields unpivot_headers",

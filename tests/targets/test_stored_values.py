@@ -7,7 +7,7 @@ import pytest
 from importer import Email, Field
 from importer.review.export import Listing
 from tests.support.host import ANA, counts
-from tests.support.real_tables import ITEMS, mount, only_on, taken_back
+from tests.support.real_tables import BY_TENANT, EAST, ITEMS, mount, only_on, taken_back
 
 ODD = [
     ("postgresql", "JSONB", """'{"rate": 0.12345678901234567890123}'""", "[1]"),
@@ -48,6 +48,28 @@ def test_an_odd_value_is_exported_replaced_and_restored(host, bulk, kind, stored
     assert b"".join(Listing(host.services, "items", ANA, {}).as_csv()).count(b"\n") == 3
     upload = host.run(f"sku,name,odd\nA,,{cell}\nB,Bolt,\n", mode="update")
     assert (upload.updated, host.sql(exact + " WHERE sku = 'A'") != before[:1]) == (2, True)
+    assert (taken_back(host.undo(upload)), host.sql(exact)) == ((0, 2, 0), before)
+
+
+@pytest.mark.parametrize(
+    ("database_url", "kind", "stored", "cell"),
+    [odd for odd in ODD if odd[0] == "sqlite"],
+    indirect=["database_url"],
+)
+def test_many_odd_values_of_one_tenant_are_replaced_and_restored(host, monkeypatch, kind, stored, cell):
+    monkeypatch.setattr("importer.db.backends.sqlite.backend._FEWEST_FOR_DRIVER", 2)
+    table = f"CREATE TABLE items (id $id, tenant TEXT, sku TEXT, odd {kind})"
+    records = ", ".join(f"('{tenant}', '{sku}', {stored})" for tenant in ("east", "west") for sku in "AB")
+    rows = f"INSERT INTO items (tenant, sku, odd) VALUES {records}"
+    mount(host, table, rows, fields=["sku", "odd"], scope=BY_TENANT)
+    before = host.sql(exact := "SELECT quote(odd) FROM items ORDER BY id")
+    upload = host.run(f"sku,odd\nA,{cell}\nB,{cell}\n", mode="update", actor=EAST)
+    assert [now != old for now, old in zip(host.sql(exact), before, strict=True)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
     assert (taken_back(host.undo(upload)), host.sql(exact)) == ((0, 2, 0), before)
 
 

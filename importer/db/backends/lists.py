@@ -175,8 +175,13 @@ class BulkOperations(ABC):
             for name, column, column_values in zip(names, columns, zip(*tuples, strict=True), strict=True)
         ]
         statement = update_statement(table, by, changed, values).where(*conditions)
-        rows = [dict(zip(names, row, strict=True)) for row in tuples]
-        return self.connection.execute(statement, rows).rowcount
+        return self.execute_for_each(statement, names, tuples)
+
+    def execute_for_each(self, statement: sa.Update, names: Sequence[str], tuples: Tuples) -> int:
+        """Run an UPDATE for each tuple, whose values are the named parameters. Count the rows changed."""
+        return self.connection.execute(
+            statement, [dict(zip(names, row, strict=True)) for row in tuples]
+        ).rowcount
 
     def _parameter_type(self, kind: TypeEngine[Any], values: Sequence[Any]) -> TypeEngine[Any]:
         """Choose the type with which to bind these values for a column of type `kind`."""

@@ -17,6 +17,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, ColumnElement, Engine, Subquery, Table, func
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import TypeEngine
 
 from importer.db.backends.base import Backend, like_pattern
@@ -40,6 +41,7 @@ _STALE_LOCK_SECONDS = 3600  # until then, a dead worker's lock file may still be
 
 
 _ROWS_PER_STATEMENT, _MOST_VARIABLES = 50, 32_766
+_FEWEST_FOR_DRIVER = 200  # with fewer rows, compiling the statement afresh costs more than it saves
 _DAYS_REMEMBERED = 8192
 _HIGHEST_ROWID = 2**63 - 1
 _REFUSALS: dict[str, Any] = {
@@ -169,6 +171,35 @@ class SQLite(Backend):
             statement = f"INSERT INTO {target} VALUES {', '.join([placeholders] * (size // width))}"
             stored += self.connection.exec_driver_sql(statement, list(groups)).rowcount
         return stored
+
+    def execute_for_each(self, statement: sa.Update, names: Sequence[str], tuples: Tuples) -> int:
+        """Bind the values a column at a time, unless SQLAlchemy has something to add, such as an `onupdate`.
+
+        Otherwise it takes longer over each row than SQLite does.
+        """
+        if len(tuples) < _FEWEST_FOR_DRIVER or self.connection.get_execution_options().get(
+            "schema_translate_map"
+        ):
+            return super().execute_for_each(statement, names, tuples)
+        compiled = statement.compile(dialect=self.dialect)
+        assert isinstance(compiled, SQLCompiler)
+        if (
+            compiled.prefetch
+            or compiled.post_compile_params
+            or compiled.literal_execute_params
+            or not compiled.positiontup
+        ):
+            return super().execute_for_each(statement, names, tuples)
+        by_name, columns = dict(zip(names, zip(*tuples, strict=True), strict=True)), []
+        try:
+            for name in compiled.positiontup:
+                parameter = compiled.binds[name]
+                values = by_name.get(name) or (parameter.effective_value,) * len(tuples)
+                process = bind_processor_of(parameter.type, self.dialect)
+                columns.append(tuple(map(process, values)) if process else values)
+        except Exception:  # SQLAlchemy will meet it too, and raise it as a row's fault
+            return super().execute_for_each(statement, names, tuples)
+        return self.connection.exec_driver_sql(compiled.string, list(zip(*columns, strict=True))).rowcount
 
     def constraints(self, table: Table) -> SQLiteConstraints:
         return SQLiteConstraints(self.connection, table)
