@@ -17,6 +17,7 @@ SPLIT_IN_DOUBT, MAX_CHANGE, SIMILAR = "split_in_doubt", "max_change", "similar"
 DOUBTS = {
     "lost_digits": Message("Numbers that may have lost digits"),
     "lost_zeros": Message("Codes that may have lost leading zeros"),
+    "added_decimals": Message("Codes that may have gained decimals"),
     "date_in_text": Message("Dates among codes"),
     "two_digit_year": Message("Two-digit years far ahead"),
     "mixed_currency": Message("Amounts in another currency"),

@@ -210,11 +210,11 @@ class RelatedRecords:
         return [ZeroPadding(self._scoped, part.column) for part in self.relation.parts]
 
     def find_with_zeros(self, names: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, ...]]:
-        """Return the names that would match a record if they had leading zeros, each with that spelling."""
+        """Return the names that would match a record if they had other zeros, each with that spelling."""
         guesses = {
             padded: name
             for name in names
-            if any(map(str.isdigit, name))
+            if any(text[:1].isdigit() for text in name)
             for padded in islice(
                 product(
                     *([text, *padding.of(text)] for padding, text in zip(self._paddings, name, strict=True))

@@ -14,23 +14,20 @@ from importer.i18n.messages import Message, joined
 from importer.lookups import self_references
 from importer.lookups.foreign_keys import ForeignKey
 from importer.lookups.problems import lookup_problems
-from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for, explains_blank
 from importer.parents.validate import ParentChecks
 from importer.pipeline import match, stray_lines
 from importer.pipeline.convert import (
-    blocking_unless_kept,
     findable_keys,
     key_texts_of,
     keys_of,
     parsed_digests,
-    unresolved_among,
 )
-from importer.pipeline.match import Matches, match_rows, softly_deleted
+from importer.pipeline.match import match_rows, softly_deleted
 from importer.pipeline.max_change import flag_large_changes
 from importer.pipeline.stored_records import checksum_of
 from importer.pipeline.transform import earlier_parts_of, rows_to_write, run_host_check
-from importer.resources.quoting import quoting
+from importer.pipeline.zeros_in_codes import check_zeros_in_keys, check_zeros_in_names
 from importer.resources.resource import Row
 from importer.similar import rows as near_duplicates
 from importer.source_ids.declaration import SOURCE_ID
@@ -264,7 +261,7 @@ class _Batch:
             match.prefer_present_links(self.ctx, row := self.rows[position], records[0].values)
             self.values[position].update({name: row.values[name] for name in names})
         for name in names:
-            doubted = _check_zeros_in_names(self.ctx, name, self.rows)
+            doubted = check_zeros_in_names(self.ctx, name, self.rows)
             values = [
                 None if position in doubted else row.values[name] for position, row in enumerate(self.rows)
             ]
@@ -394,99 +391,3 @@ class _Batch:
             return problem._replace(field="", value=problem.message)
         (cell,) = cells_for(self.ctx.upload.mapping, problem.field, [self.lines[position]])
         return problem._replace(value=text_of(cell).strip())
-
-
-# A key or a lookup's name may find no record because a spreadsheet dropped its leading zeros. Only Review
-# checks for that: by the time of the import, the padded code may be another row of the same file.
-
-
-def check_zeros_in_keys(
-    ctx: UploadContext, rows: Sequence[Row], values: Sequence[Values], matches: Matches
-) -> None:
-    """Flag the rows that match no record, but would match one with zeros in front of their key."""
-    assert ctx.target is not None
-    records, keys = ctx.target.records, keys_of(ctx, values)
-    if ctx.retirement:
-        _key_by_padded_names(ctx, values, matches)
-    unmatched = {
-        position: keys[position]
-        for position, text in enumerate(matches.key_texts)
-        if text is not None and position not in matches.records
-    }
-    guesses = [
-        (position, padded)
-        for position, padded in records.keys.with_zeros(unmatched)
-        if Unresolved not in map(type, padded)
-    ]
-    padded_keys = [padded for _, padded in guesses]
-    records_by_key = records.by_key(padded_keys)
-    texts = records.keys.texts(padded_keys) if records_by_key else [None] * len(guesses)
-    padded_matches = {
-        position: (padded, text)
-        for (position, padded), text in zip(guesses, texts, strict=True)
-        if text in records_by_key
-    }
-    for position, (padded, text) in padded_matches.items():
-        problems = _lost_zeros_problems(ctx, ctx.binding.key, keys[position], padded)
-        rows[position].problems += problems
-        if not all(problem.warning for problem in problems):
-            matches.key_texts[position] = (
-                text  # so that a sync spares the record, even if the row is left out
-            )
-
-
-def _key_by_padded_names(ctx: UploadContext, values: Sequence[Values], matches: Matches) -> None:
-    """Pad the key of a row if it has a lookup that lost its zeros, so a sync spares the record."""
-    mended: dict[int, Values] = {}
-    for name in [name for name in ctx.binding.key if name in ctx.related]:
-        related, unknown = ctx.related[name], unresolved_among([row_values[name] for row_values in values])
-        padded = related.find_with_zeros({missing.parts for _, missing in unknown if not missing.candidates})
-        ids = related.find(set(padded.values()))
-        for position, missing in unknown:
-            if spelling := padded.get(missing.parts):
-                problems = _lost_zeros_problems(ctx, ctx.binding.parts_of(name), missing.parts, spelling)
-                if not all(problem.warning for problem in problems):
-                    mended[position] = mended.get(position, values[position]) | {name: ids[spelling]}
-    for position, text in zip(mended, key_texts_of(ctx, keys_of(ctx, list(mended.values()))), strict=True):
-        matches.key_texts[position] = text
-
-
-def _check_zeros_in_names(ctx: UploadContext, name: str, rows: Sequence[Row]) -> set[int]:
-    """Flag a lookup's names that would be found with zeros in front. Return the positions now blocked."""
-    related = ctx.related[name]
-    unresolved = unresolved_among([row.values[name] for row in rows])
-    unknown = [
-        (position, missing)
-        for position, missing in unresolved
-        if not (missing.candidates or missing.is_in_earlier_part)
-    ]
-    padded = related.find_with_zeros({missing.parts for _, missing in unknown})
-    blocked = set()
-    for position, missing in unknown if padded else ():
-        if missing.parts in padded:
-            problems = _lost_zeros_problems(
-                ctx, ctx.binding.parts_of(name), missing.parts, padded[missing.parts]
-            )
-            rows[position].problems += problems
-            if not all(problem.warning for problem in problems):
-                blocked.add(position)
-    return blocked
-
-
-def _lost_zeros_problems(
-    ctx: UploadContext, fields: Sequence[str], typed: Sequence[str], padded: Sequence[str]
-) -> tuple[Problem, ...]:
-    """Return a problem for each part that lacks its zeros. It quotes only what may be shown of a record."""
-    problems = []
-    for field, value, stored in zip(fields, typed, padded, strict=True):
-        if value == stored:
-            continue
-        may_quote = ctx.resource.show_records and not ctx.binding.field(field).sensitive
-        message: str = Message("No record has '{value}', but one has it with zeros in front.", value=value)
-        if may_quote:
-            quoted = Message("No record has '{value}', but one has '{stored}'.", value=value, stored=stored)
-            message = quoting(quoted, otherwise=message)
-        cure = Message("A spreadsheet may have dropped the zeros. Put them back, or keep the value as it is.")
-        problem = Problem("lost_zeros", joined([message, cure]), field, value, stored if may_quote else "")
-        problems.append(blocking_unless_kept(ctx.upload, problem))
-    return tuple(problems)

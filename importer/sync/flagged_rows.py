@@ -17,7 +17,7 @@ from importer.i18n.messages import Message
 from importer.lookups.problems import lookup_problems
 from importer.mapping.field_cells import Lines
 from importer.pipeline.match import match_rows
-from importer.pipeline.validate import check_zeros_in_keys
+from importer.pipeline.zeros_in_codes import check_zeros_in_keys
 from importer.resources.resource import Row
 from importer.services import Transaction
 from importer.source_ids.declaration import SOURCE_ID

@@ -198,13 +198,13 @@ class RecordKeys(Keys):
         return f"\t={exact}" if exact == text else exact
 
     def with_zeros(self, keys: Mapping[int, Key]) -> Iterator[tuple[int, Key]]:
-        """Yield, by position, what these keys may have been before a spreadsheet dropped leading zeros."""
+        """Yield, by position, what these keys may have been before a program changed their zeros."""
         paddings = self._paddings
         numeric = {
             position: key
             for part_index in paddings
             for position, key in keys.items()
-            if isinstance(part := key[part_index], str) and part.isdigit()
+            if isinstance(part := key[part_index], str) and part[:1].isdigit()
         }
         for position, key in numeric.items():
             parts = [

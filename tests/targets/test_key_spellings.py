@@ -148,6 +148,26 @@ def test_a_key_that_lost_its_zeros_is_invalid_and_names_the_stored_key(host, mod
     assert found == {2: [("lost_zeros", "00417")], 3: [("lost_zeros", "018")], 4: []}
 
 
+def test_a_key_that_gained_or_lost_decimals_makes_no_second_record_unless_it_is_kept(host):
+    mount(host, ITEMS)
+    store(host, "items", "sku", "17", "18.0", "0019", "20", "21", "21.0")
+    file = "sku,stock\n17.0,1\n18,1\n19.00,1\n20.5,1\n21.0,1\n22.0,1\n"
+    rows = host.rows(upload := host.stage(file, mode="upsert"))
+    found = {number: [(each.code, each.suggestion) for each in row.problems] for number, row in rows.items()}
+    doubted = {2: "17", 3: "18.0", 4: "0019"}
+    assert found == {5: [], 6: [], 7: []} | {
+        number: [("added_decimals", sku)] for number, sku in doubted.items()
+    }
+    assert (upload := host.accept(upload)).created == 2 and upload.updated == 1
+    assert host.run(file, mode="upsert", reading={"keep": ["added_decimals"]}).created == 3
+
+
+def test_a_name_that_gained_decimals_creates_no_second_lookup_record(host):
+    shelved(host).run("sku,shelf\nA,7\n")
+    (problem,) = host.rows(host.stage("sku,shelf\nB,7.0\n"))[2].problems
+    assert (problem.code, problem.suggestion, problem.warning) == ("added_decimals", "7", False)
+
+
 def test_a_sync_spares_the_record_of_a_row_that_lost_its_zeros_and_was_left_out(host):
     mount(host, ITEMS, missing=RETIRE)
     store(host, "items", "sku", "00417", "10419")
