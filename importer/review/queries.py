@@ -5,7 +5,7 @@ Pages are found by row number, and not by offset, so the last page costs no more
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import filterfalse, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -135,7 +135,7 @@ def _candidates_in_blocks(
     parts = ["problems"] * bool(group) + ["cells"] * bool(selection.search)
     letters = None if group else "".join(subset.letters for subset in subsets)
     numbers: list[int] = []
-    for block in blocks.scan(
+    held = blocks.scan(
         connection,
         upload.id,
         *parts,
@@ -144,8 +144,9 @@ def _candidates_in_blocks(
         letters=letters,
         with_part="problems" if group else None,
         backwards=backwards,
-    ):
-        hits = _numbers_that_may_contain(block, selection.search) if selection.search else None
+    )
+    for block, cells in blocks.with_texts(held) if selection.search else zip(held, repeat(b"")):
+        hits = _numbers_that_may_contain(block, cells, selection.search) if selection.search else None
         if hits == set():
             continue
         members = (
@@ -267,9 +268,9 @@ def _may_contain(backend: Backend, wanted: str) -> Condition:
     return may_match(rows.c.cells) | (rows.c.edits.is_not(None) & may_match(rows.c.edits))
 
 
-def _numbers_that_may_contain(block: Block, wanted: str) -> set[int]:
+def _numbers_that_may_contain(block: Block, text: bytes, wanted: str) -> set[int]:
     """Return the numbers of the rows in a block that a search cannot rule out. `_contains` then decides."""
-    plain, text = _as_json(without_accents(wanted)), block.text
+    plain = _as_json(without_accents(wanted))
     # Most blocks are ruled out whole. Only the lines that are not ASCII need the slow kind of folding.
     if (
         plain.encode() not in text.lower()
