@@ -119,7 +119,7 @@ class Binding:
 
     @property
     def chunk_size(self) -> int:
-        return self.resource.chunk_size or (100 if self.shape is None else 2000 if self.uses_orm else 5000)
+        return self.resource.chunk_size or (100 if self.shape is None else 4000 if self.uses_orm else 5000)
 
     def can_clear(self, name: str) -> bool:
         """Say whether an update may make this field blank."""
