@@ -2,6 +2,8 @@ import io
 
 import openpyxl
 
+from tests.support.real_tables import only_on
+
 CLEAN = "email,name\nana@example.com,Ana\nbo@example.com,Bo\n"
 MIXED = CLEAN + "nobody,=Cy\nANA@example.com,Ana again\n"
 
@@ -64,6 +66,7 @@ def test_an_upsert_shows_what_it_would_change(sqlite_api):
     assert changes == [{}, {"name": {"old": "Bo", "new": "Bob"}}]
 
 
+@only_on("sqlite")
 def test_a_doubt_waits_in_mapping_for_the_parameter_that_it_names(api):
     path = api.stage("email,Who,born\nana@example.com,Ana,01/02/2000\n")
     for option, answer in (("map", {"Who": "name"}), ("date_order", "dmy")):

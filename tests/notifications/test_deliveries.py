@@ -32,7 +32,7 @@ def settings(webhook, mailbox):
 
 
 @pytest.fixture
-def shop(sqlite_url, settings):
+def shop(sqlite_url, settings, upgraded):
     with Host(sqlite_url, **settings) as host:
         yield mount(host, ITEMS)
 

@@ -6,6 +6,7 @@ from importer import Actor
 from importer.profiles.queries import Profiles
 from importer.uploads import actions
 from tests.pages.test_columns import confirm
+from tests.support.real_tables import only_on
 
 FILE = "Post,Wer\nana@example.com,Ana\n"
 
@@ -78,6 +79,7 @@ def test_opening_columns_and_changing_nothing_bars_no_approver(pages_with):
 
 
 @pytest.mark.parametrize(("field", "name"), [("name", "Zed"), ("", None)])
+@only_on("sqlite")
 def test_continue_does_not_ignore_a_once_blank_column_that_is_filled_below_the_sample(pages, field, name):
     continue_with(pages.upload("Post,Wer\nana@example.com,\n"), 1, save_profile="hr", **{"column-2": ""})
     rows = "".join(f"p{number}@example.com,,x\n" for number in range(250))

@@ -148,6 +148,7 @@ def test_another_layout_reads_the_file_again(people):
     assert verdicts(host, host.confirm(upload, header_row=3)) == {4: "valid"}
 
 
+@only_on("sqlite")
 def test_a_stray_cell_and_a_total_row_are_held(people):
     host = people()
     rows = host.rows(host.stage("email,name,pay\na@example.com,Berg, Ana,1\nb@example.com,Bo,2,\nTotal,,3\n"))

@@ -8,6 +8,7 @@ import os
 import secrets
 import subprocess
 from contextlib import contextmanager, suppress
+from functools import cache, cached_property
 
 import pymysql
 import sqlalchemy as sa
@@ -31,19 +32,14 @@ class _Databases:
         name = f"importer_test_{secrets.token_hex(6)}"
         with self.cursor() as cursor:
             cursor.execute(f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
-            if template:
-                self._copy(cursor, sa.make_url(template).database, name)
-        return sa.make_url(self.url).set(database=name).render_as_string(hide_password=False)
+        url = sa.make_url(self.url).set(database=name).render_as_string(hide_password=False)
+        if template:
+            self.restore(url, self._dump_once(template))
+        return url
 
-    @staticmethod
-    def _copy(cursor, source, name):
-        cursor.execute(f"USE {name}")
-        cursor.execute("SET foreign_key_checks = 0")
-        cursor.execute(f"SHOW TABLES FROM {source}")
-        for (table,) in cursor.fetchall():
-            cursor.execute(f"SHOW CREATE TABLE {source}.{table}")
-            cursor.execute(cursor.fetchone()[1].replace(f"`{source}`.", ""))
-            cursor.execute(f"INSERT INTO {table} SELECT * FROM {source}.{table}")
+    @cached_property
+    def _dump_once(self):
+        return cache(self.dump)
 
     def drop_database(self, url):
         name = sa.make_url(url).database
