@@ -279,7 +279,7 @@ class Mapper:
         if binding.resource.source_id and (SOURCE_ID in filled or not binding.key):
             key = [SOURCE_ID]
         lookups = [name for name in binding.relations if self._is_partly_mapped(name)]
-        lookup_parts = {part for name in lookups for part in binding.parts_of(name)}
+        lookup_parts = {part for name in lookups for part in binding.file_fields_of(name)}
         for name, field in binding.fields.items():
             may_be_derived = binding.resource.transform and name not in binding.not_stored
             required = field.required and (mode == "create" or name in key) and not may_be_derived
@@ -300,7 +300,7 @@ class Mapper:
 
     def _is_partly_mapped(self, lookup: str) -> bool:
         """Say whether the file fills a field that is meaningless without all of this lookup's columns."""
-        parent, names = self.binding.parent, self.binding.parts_of(lookup)
+        parent, names = self.binding.parent, self.binding.file_fields_of(lookup)
         if parent and parent.lookup == lookup:
             names = list(parent.binding.fields)
         return not set(names).isdisjoint(self.mapping.filled_fields)

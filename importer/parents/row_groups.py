@@ -240,7 +240,7 @@ def _problem(ctx: UploadContext, cause: Cause, other: int, field: str, line: lis
     assert ctx.binding.parent is not None
 
     def text(name: str) -> str:
-        cells = (cells_for(ctx.upload.mapping, part, [line])[0] for part in ctx.binding.parts_of(name))
+        cells = (cells_for(ctx.upload.mapping, part, [line])[0] for part in ctx.binding.file_fields_of(name))
         return ", ".join(filter(None, (text_of(cell).strip() for cell in cells)))
 
     name, other = text(ctx.binding.parent.lookup), ctx.upload.file_row(other)
@@ -396,7 +396,7 @@ def _parent_values(row: Any) -> dict[str, str]:
 
 def _naming_fields(ctx: UploadContext) -> list[str]:
     assert ctx.binding.parent is not None
-    return [ctx.binding.parent.lookup, *ctx.binding.parts_of(ctx.binding.parent.lookup)]
+    return [ctx.binding.parent.lookup, *ctx.binding.file_fields_of(ctx.binding.parent.lookup)]
 
 
 def _zeros_by_row(ctx: UploadContext) -> "array[int]":

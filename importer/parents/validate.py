@@ -66,7 +66,7 @@ class ParentChecks:
         unfit = self._unfit_names = {
             id: problem for id, problem in name_problems.items() if problem.code not in DOUBTS
         }
-        parts = ctx.binding.parts_of(lookup)
+        parts = ctx.binding.file_fields_of(lookup)
         message = Message(
             "{label} is required where the row says anything of it. Fill it in.", label=self._label(lookup)
         )
@@ -83,7 +83,7 @@ class ParentChecks:
         mapping = self._ctx.upload.mapping
         name_columns = [
             column
-            for name in self._ctx.binding.parts_of(self._lookup)
+            for name in self._ctx.binding.file_fields_of(self._lookup)
             for column in mapping.sources.get(name, ())
         ]
         filled_columns = {

@@ -79,7 +79,7 @@ def convert_rows(
         if unholdable := ctx.target and ctx.target.unstorable_text_tests.get(name):
             _refuse_characters(name, unholdable, values_by_field[name], problems_by_field[name])
     for name in ctx.related.keys() & values_by_field.keys():
-        parts = ctx.binding.parts_of(name)
+        parts = ctx.binding.file_fields_of(name)
         unreadable = {
             position
             for part in parts
@@ -172,7 +172,7 @@ def full_names(
         return parts[0]
     names = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
     # A value that is fixed for every row does not by itself name a record.
-    identifies = [part not in ctx.upload.mapping.fixed for part in ctx.binding.parts_of(name)]
+    identifies = [part not in ctx.upload.mapping.fixed for part in ctx.binding.file_fields_of(name)]
     identifies = identifies if any(identifies) else [True] * len(identifies)
     return [
         full_name if any(compress(full_name, identifies)) and position not in unreadable else None

@@ -258,7 +258,7 @@ class Recheck:
             if not problem.warning:
                 self.overrides.fail_unless_overridden(number, problem.message)
                 continue
-            parts = ctx.binding.parts_of(name)
+            parts = ctx.binding.file_fields_of(name)
             shown = [(old.code, old.value) for old in reviewed.get(number, ()) if old.field in parts]
             if (problem.code, problems.value_as_stored(problem.value)) not in shown:
                 self.overrides.setdefault(number, lookup_record_gone(ctx, name, problem.value))

@@ -321,7 +321,9 @@ def _keep_untouched_cells(
     """Give each untouched cell its stored value, and take away its problems."""
     line_of = dict(zip(rows, lines, strict=True))
     for name in ctx.upload.mapping.sources:
-        if name in ctx.binding.key_fields or (name in ctx.related and len(ctx.binding.parts_of(name)) > 1):
+        if name in ctx.binding.key_fields or (
+            name in ctx.related and len(ctx.binding.file_fields_of(name)) > 1
+        ):
             continue
         differing = [
             row

@@ -181,7 +181,7 @@ class _Batch:
         ctx, key = self.ctx, self.ctx.binding.key
         fields = ctx.binding.fields | ctx.binding.derivable
         for name in [name for name, field in fields.items() if field.required]:
-            label, parts = fields[name].label, ctx.binding.parts_of(name)
+            label, parts = fields[name].label, ctx.binding.file_fields_of(name)
             message = (
                 Message("{label} is required. Fill it in.", label=label)
                 if name in ctx.supplied_fields

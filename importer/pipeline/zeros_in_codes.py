@@ -66,7 +66,7 @@ def _key_by_padded_names(ctx: UploadContext, values: Sequence[Values], matches: 
         ids = related.find(set(padded.values()))
         for position, missing in unknown:
             if spelling := padded.get(missing.parts):
-                problems = _problems(ctx, ctx.binding.parts_of(name), missing.parts, spelling)
+                problems = _problems(ctx, ctx.binding.file_fields_of(name), missing.parts, spelling)
                 if not all(problem.warning for problem in problems):
                     mended[position] = mended.get(position, values[position]) | {name: ids[spelling]}
     for position, text in zip(mended, key_texts_of(ctx, keys_of(ctx, list(mended.values()))), strict=True):
@@ -86,7 +86,7 @@ def check_zeros_in_names(ctx: UploadContext, name: str, rows: Sequence[Row]) -> 
     blocked = set()
     for position, missing in unknown if padded else ():
         if missing.parts in padded:
-            problems = _problems(ctx, ctx.binding.parts_of(name), missing.parts, padded[missing.parts])
+            problems = _problems(ctx, ctx.binding.file_fields_of(name), missing.parts, padded[missing.parts])
             rows[position].problems += problems
             if not all(problem.warning for problem in problems):
                 blocked.add(position)

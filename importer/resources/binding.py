@@ -98,7 +98,7 @@ class Binding:
     def key_fields(self) -> list[str]:
         """List the file's fields by which a record is found: its source id, and those of its key."""
         source_id = [SOURCE_ID] if self.resource.source_id else []
-        return [*source_id, *(part for name in self.key for part in self.parts_of(name))]
+        return [*source_id, *(part for name in self.key for part in self.file_fields_of(name))]
 
     @property
     def uses_source_ids(self) -> bool:
@@ -109,7 +109,7 @@ class Binding:
             or any(relation.is_by_source_id for relation in self.relations.values())
         )
 
-    def parts_of(self, name: str) -> list[str]:
+    def file_fields_of(self, name: str) -> list[str]:
         """List the file's fields that together give this field's value. Only a lookup can have several."""
         return [part.name for part in self.relations[name].parts] if name in self.relations else [name]
 

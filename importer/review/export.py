@@ -185,7 +185,7 @@ class Listing:
             return {name: [stored_text(self._binding.fields[name], value) for value in values]}
         if isinstance(related := self._related[name], RecordsBySourceId):
             return {name: related.cells(values)}
-        if len(parts := self._binding.parts_of(name)) == 1:
+        if len(parts := self._binding.file_fields_of(name)) == 1:
             return {name: self._related[name].display(values)}
         parts_by_id = self._related[name].parts_of(set(ids := list(map(plain, values))) - {None})
         return {

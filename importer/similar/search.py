@@ -60,7 +60,7 @@ def depends_on(ctx: UploadContext, fields: Collection[str]) -> bool:
     if ctx.resource.transform or ctx.upload.mapping.only or ctx.upload.mapping.remove_when:
         return True
     names = [*ctx.resource.similar, *ctx.binding.key_fields]
-    return any(part in fields for name in names for part in ctx.binding.parts_of(name))
+    return any(part in fields for name in names for part in ctx.binding.file_fields_of(name))
 
 
 def depends_on_rows(ctx: UploadContext, numbers: Collection[int]) -> bool:

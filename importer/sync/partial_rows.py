@@ -50,4 +50,4 @@ def unreadable(ctx: UploadContext, row: Row, names: Sequence[str]) -> bool:
 
 def file_fields(ctx: UploadContext, names: Sequence[str]) -> set[str]:
     """Return the fields as a file has them, where a lookup by several columns is several fields."""
-    return {field for name in names for field in ctx.binding.parts_of(name)}
+    return {field for name in names for field in ctx.binding.file_fields_of(name)}
