@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from importer.db.backends import backend_of
 from importer.db.column_types import new_id
+from importer.db.conditions import unindexed
 from importer.db.tables import deliveries
 from importer.worker.leases import seconds_from_now
 
@@ -52,8 +53,8 @@ def untried(connection: Connection, ids: Collection[int]) -> Sequence[Any]:
 
 def _update_at_attempt(delivery: Any, tries: int) -> Any:
     """Start an UPDATE that matches only while the delivery is waiting, with exactly this many attempts."""
-    same = (deliveries.c.id == delivery.id, deliveries.c.state == WAITING, deliveries.c.attempts == tries)
-    return deliveries.update().where(*same)
+    same = unindexed(deliveries.c.state == WAITING, deliveries.c.attempts == tries)
+    return deliveries.update().where(deliveries.c.id == delivery.id, same)
 
 
 def claim(connection: Connection, delivery: Any, lease: float) -> bool:

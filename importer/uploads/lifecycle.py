@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 from importer.db import documents
 from importer.db.backends import backend_of
 from importer.db.column_types import dump_message
+from importer.db.conditions import unindexed
 from importer.db.tables import scrubs, uploads
 from importer.uploads import history
 from importer.uploads.upload import ENDED, WORKING
@@ -94,7 +95,7 @@ def transition(
     values["message"], values["wording"] = dump_message(message)
     result = connection.execute(
         uploads.update()
-        .where(uploads.c.id == upload_id, uploads.c.status.in_(sources))
+        .where(uploads.c.id == upload_id, unindexed(uploads.c.status.in_(sources)))
         .values(status=target, moved_at=now, **documents.dump_upload_columns(values))
     )
     if not result.rowcount:

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, exists,
 from importer.db import documents, tagged_json
 from importer.db.backends import backend_of
 from importer.db.column_types import load_message, new_id
+from importer.db.conditions import unindexed
 from importer.db.tables import history, uploads
 from importer.mapping.options import ColumnMapping, UploadOptions
 from importer.resources.context import Actor
@@ -145,7 +146,7 @@ def newest(
 
 def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bool], **values: Any) -> bool:
     """Set an upload's columns and its `moved_at`, and say whether it met the conditions."""
-    statement = uploads.update().where(uploads.c.id == upload_id, *conditions)
+    statement = uploads.update().where(uploads.c.id == upload_id, unindexed(*conditions))
     if mapping := values.get("mapping"):
         values["filled_fields"] = json.dumps(sorted(set(mapping.filled_fields)))
     values = documents.dump_upload_columns(values)

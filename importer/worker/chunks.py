@@ -23,6 +23,7 @@ from sqlalchemy import ColumnElement, Connection, Integer, and_, bindparam, case
 
 from importer.db import documents
 from importer.db.backends import backend_of
+from importer.db.conditions import unindexed
 from importer.db.tables import chunks
 from importer.worker.leases import ClaimLost, seconds_from_now
 
@@ -56,7 +57,9 @@ class Claim:
     def is_still_held(self) -> ColumnElement[bool]:
         """Return the SQL condition that the chunk is still running under this claim."""
         # The state matters too: a commit whose acknowledgement was lost must not be replayed.
-        return and_(chunks.c.id == self.id, chunks.c.state == "running", chunks.c.token == self.token)
+        return and_(
+            chunks.c.id == self.id, unindexed(chunks.c.state == "running", chunks.c.token == self.token)
+        )
 
 
 _CLAIM_COLUMNS = [chunks.c[name] for name in Claim.__dataclass_fields__ if name != "claimed_at"]
@@ -117,7 +120,7 @@ def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], *
         return 0
     # The conditions are repeated for a connection in autocommit, whose locks have ended.
     return connection.execute(
-        chunks.update().where(chunks.c.id.in_(unlocked_ids), *conditions).values(values)
+        chunks.update().where(chunks.c.id.in_(unlocked_ids), unindexed(*conditions)).values(values)
     ).rowcount
 
 

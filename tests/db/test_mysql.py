@@ -2,12 +2,16 @@
 
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sqlalchemy as sa
 
 from importer import Actor, Resource, SetupError
+from importer.uploads import lifecycle
+from importer.uploads import queries as upload_queries
 from tests.support.host import Host, counts
+from tests.support.processes import wait_until
 from tests.support.real_tables import ITEMS, mount, reasons, taken_back
 
 
@@ -110,3 +114,23 @@ def test_rows_that_come_packed_and_cut_short_are_read_again(mysql_host, monkeypa
     assert upload.created == 20
     host.sql("UPDATE items SET extra = '[]' WHERE sku = 's19'")
     assert taken_back(host.undo(upload)) == (19, 0, 1)
+
+
+def test_a_status_change_that_waits_for_the_uploads_lock_causes_no_deadlock(mysql_host):
+    host = mount(mysql_host, ITEMS)
+    *_, upload = (host.receive("sku\nA\n") for _ in range(3))
+    host.sql("UPDATE importer_uploads SET status = 'staged' WHERE id < :id", id=upload.id)
+    host.db.session.commit()
+    engine = host.db.engine
+    waiting = "SELECT count(*) FROM information_schema.processlist WHERE info LIKE 'UPDATE importer_uploads%'"
+
+    def stage_too():
+        with engine.begin() as other:
+            return lifecycle.transition(other, upload.id, "stage")
+
+    with ThreadPoolExecutor() as pool, engine.begin() as connection:
+        upload_queries.find(connection, upload.id, lock=True)
+        second = pool.submit(stage_too)
+        wait_until(lambda: connection.scalar(sa.text(waiting)))
+        assert lifecycle.transition(connection, upload.id, "stage")
+    assert second.result() is False
