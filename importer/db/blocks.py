@@ -55,7 +55,7 @@ IN_BLOCK = "".join(PLAN_OF_LETTER)  # the letters of the rows that are not loose
 PARTS = ("problems", "digests", "messages", "results", "review_results", "cells")
 _LARGEST_PARTS = {"messages", "results", "review_results", "cells"}
 _BLOCKS_PER_QUERY = 16  # if none of the largest parts is wanted
-_BLOCKS_AHEAD = 2
+_BLOCKS_AHEAD = 2  # that `with_texts` decompresses before they are asked for
 _MESSAGE_COLUMNS = ("message", "wording")
 _REVIEW_COLUMNS = ("key", "claims", "matched", "effects")
 

@@ -121,7 +121,7 @@ class Recheck:
         validated = [row.values for row in rows]
         # For new rows, the model's validators matter here only if they may change a key.
         if ctx.target and (self._changes or ctx.target.validates_key or self._match_all(validated)):
-            validated = self._validated_values(rows)
+            validated = match.validated_values(ctx, rows)
             self.matches = self._match_all(validated)
         recheck_stored(ctx, self._staged, rows, self.matches)
         if rerun_check:
@@ -153,15 +153,8 @@ class Recheck:
 
     def rows_with_taken_keys(self, rows: Sequence[Row]) -> set[int]:
         """Find the refused new rows whose key another import committed while they waited for it."""
-        matches = self._match(rows, self._validated_values(rows), range(len(rows)), (), lock=False)
+        matches = self._match(rows, match.validated_values(self._ctx, rows), range(len(rows)), (), lock=False)
         return {rows[index].number for index in matches}
-
-    def _validated_values(self, rows: Sequence[Row]) -> list[Values]:
-        """Return the rows' values as the model's validators leave them, which is how Review compared them."""
-        target = self._ctx.target
-        if target and target.has_validators:
-            return [target.apply_validators(row.values)[0] for row in rows]
-        return [row.values for row in rows]
 
     def _match_all(self, validated: list[Values]) -> dict[int, list[Record]]:
         """Match every row to its records, and lock only the records that are to change."""

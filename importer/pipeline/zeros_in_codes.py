@@ -52,9 +52,8 @@ def check_zeros_in_keys(
         problems = _problems(ctx, ctx.binding.key, keys[position], padded)
         rows[position].problems += problems
         if not all(problem.warning for problem in problems):
-            matches.key_texts[position] = (
-                text  # so that a sync spares the record, even if the row is left out
-            )
+            # With this key, a sync spares the record even if the row is left out.
+            matches.key_texts[position] = text
 
 
 def _key_by_padded_names(ctx: UploadContext, values: Sequence[Values], matches: Matches) -> None:

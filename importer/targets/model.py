@@ -248,7 +248,7 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
                 if name not in passed or name not in state:
                     setattr(instance, name, values[name])
         # A relationship that the constructor set, even to None, would overwrite our foreign key at the flush.
-        for name in foreign_keys.keys() & state.keys() if foreign_keys else ():
+        for name in foreign_keys.keys() & state.keys():
             if not foreign_keys[name].isdisjoint(values):
                 setattr(instance, name, None)
                 set_committed_value(instance, name, None)

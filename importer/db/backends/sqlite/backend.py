@@ -173,9 +173,9 @@ class SQLite(Backend):
         return stored
 
     def execute_for_each(self, statement: sa.Update, names: Sequence[str], tuples: Tuples) -> int:
-        """Bind the values a column at a time, unless SQLAlchemy has something to add, such as an `onupdate`.
+        """Run the UPDATE through the driver, because SQLAlchemy takes longer over each row than SQLite does.
 
-        Otherwise it takes longer over each row than SQLite does.
+        A statement to which SQLAlchemy has something to add, such as an `onupdate`, is left to it.
         """
         if len(tuples) < _FEWEST_FOR_DRIVER or self.connection.get_execution_options().get(
             "schema_translate_map"
