@@ -29,7 +29,7 @@ from operator import not_, sub
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, false, or_, select
+from sqlalchemy import Connection, Select, bindparam, false, or_, select
 
 from importer.db import compression, digests
 from importer.db.row_types import PAST_LAST_ROW, pick
@@ -195,6 +195,11 @@ def _unpack_numbers(runs: str) -> list[int]:
 # Reading.
 
 _SMALL_COLUMNS = [column for column in blocks.c if column.name not in PARTS]
+_SPANS_REACHING_INTO = select(blocks.c.first_row, blocks.c.last_row).where(
+    blocks.c.upload_id == bindparam("upload_id"),
+    blocks.c.last_row >= bindparam("first"),
+    blocks.c.first_row <= bindparam("last"),
+)
 
 
 def scan(
@@ -212,13 +217,13 @@ def scan(
     `letters` skips the blocks in which no plan has one of them. `with_part` skips those in which that part is
     empty.
     """
-    conditions: list[ColumnElement[bool]] = [blocks.c.last_row >= first, blocks.c.first_row <= last]
+    query = _SPANS_REACHING_INTO
     if letters is not None:
-        conditions.append(or_(false(), *(blocks.c.plans.contains(letter) for letter in letters)))
+        query = query.where(or_(false(), *(blocks.c.plans.contains(letter) for letter in letters)))
     if with_part:
-        conditions.append(blocks.c[with_part].is_not(None))
-    query = select(blocks.c.last_row).where(blocks.c.upload_id == upload_id, *conditions)
-    return _read(connection, upload_id, sorted(connection.scalars(query), reverse=backwards), parts)
+        query = query.where(blocks.c[with_part].is_not(None))
+    spans = connection.execute(query, {"upload_id": upload_id, "first": first, "last": last})
+    return _read(connection, upload_id, sorted((end for _, end in spans), reverse=backwards), parts)
 
 
 def with_texts(held: Iterable[Block]) -> Iterator[tuple[Block, bytes]]:
@@ -241,12 +246,12 @@ def containing(
     """
     if not (ordered := sorted(set(numbers))):
         return
-    query = select(blocks.c.first_row, blocks.c.last_row).where(
-        blocks.c.upload_id == upload_id, blocks.c.last_row >= ordered[0], blocks.c.first_row <= ordered[-1]
+    spans = connection.execute(
+        _SPANS_REACHING_INTO, {"upload_id": upload_id, "first": ordered[0], "last": ordered[-1]}
     )
     wanted = {
         last: inside
-        for first, last in sorted(map(tuple, connection.execute(query)))
+        for first, last in sorted(map(tuple, spans))
         if (inside := ordered[bisect_left(ordered, first) : bisect_right(ordered, last)])
     }
     for block in _read(connection, upload_id, list(wanted), parts, lock):

@@ -41,6 +41,12 @@ ALL_PARTS = (
 Parts = Sequence[tuple[Table, str, int]]
 
 
+def has_any(connection: Connection, upload_id: int, parts: Parts) -> bool:
+    """Say whether any of these tables has a row of the upload."""
+    tests = (exists().where(table.c.upload_id == upload_id) for table, _, _ in parts)
+    return any(connection.execute(select(*tests)).one())
+
+
 def delete_batch(connection: Connection, upload_id: int, parts: Parts) -> bool:
     """Delete one batch from the first of these tables that has any rows left. Say whether one had."""
     for table, column, size in parts:

@@ -322,9 +322,11 @@ def rows_by_number(connection: Connection, upload_id: int, numbers: Collection[i
     return _merged(in_blocks, _loose_by_number(connection, upload_id, others))
 
 
-def rows_after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
-    """Return the next `limit` rows after this row number, in order."""
-    span = _Span(number + 1, PAST_LAST_ROW, limit)
+def rows_after(
+    connection: Connection, upload_id: int, number: int, limit: int, last: int = PAST_LAST_ROW
+) -> list[StagedRow]:
+    """Return the next `limit` rows after this row number, in order, and none after the row `last`."""
+    span = _Span(number + 1, last, limit)
     held = _first_in_blocks(connection, upload_id, span, *_WHOLE_ROW)
     in_blocks = list(chain.from_iterable(starmap(_rows_in, held)))
     loose = _first_loose(connection, select(*_STAGED_COLUMNS).filter_by(upload_id=upload_id), span)
@@ -455,7 +457,8 @@ def to_import(
     query = select(*_IMPORT_COLUMNS).where(
         *due_conditions(upload_id, pass_number), rows.c.number.between(first, last)
     )
-    with (backend := backend_of(connection)).in_index_order():
+    backend = backend_of(connection)
+    with nullcontext() if span.is_whole else backend.in_index_order():
         loose = list(starmap(RowToImport, backend.read_in_order(query.order_by(rows.c.number).limit(limit))))
     return _merged(in_blocks, loose)[:limit]
 

@@ -33,7 +33,7 @@ from importer.pipeline.checkpoint import Checkpoint
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.fill_down import EditsDown, FillDown, has_edits
 from importer.pipeline.row_rules import validate_under_rules
-from importer.pipeline.stray_lines import CLOSING_ROWS
+from importer.pipeline.stray_lines import has_doubtful_end, read_closing_rows
 from importer.pipeline.validate_chunk import ValidateTask, save_progress
 from importer.pipeline.validate_file import finalise_verdicts, revalidate
 from importer.profiles import saving
@@ -148,7 +148,9 @@ class _Staging:
         tally = finalise_verdicts(self.ctx, self.transaction)
         tally.compared_records = searched.checksum
         total = sum(tally.verdicts.values())
-        self._update_upload(done=total, goal=total)
+        upload = self.services.load_upload(self.upload_id)
+        if not upload.done == upload.goal == total:
+            self._update_upload(done=total, goal=total)
         self.services.report_progress(self.upload_id, always=True)
         self.end(
             "finish_staging",
@@ -362,22 +364,20 @@ class _Staging:
         return len(numbers) >= min(self.ctx.batch_rows, BATCH_ROWS)
 
     def _validate_closing_rows(self) -> None:
-        """Validate the last rows again, now that it is known that they may be a total or a footer."""
+        """Validate the last rows again, if they turn out to be a total or a footer, or to be cut off."""
         ctx = self.ctx
-        closing_rows = row_store.rows_after(
-            ctx.connection, self.upload_id, (ctx.upload.last_row or 0) - CLOSING_ROWS, CLOSING_ROWS
-        )
-        save = revalidate(ctx, closing_rows, [row.edits for row in closing_rows])
+        closing_rows = read_closing_rows(ctx)
         self.checkpoint["phase"] = "finalise"
-        with self.transaction() as connection:
-            save(connection)
+        if has_doubtful_end(ctx, closing_rows):
+            save = revalidate(ctx, closing_rows, [row.edits for row in closing_rows])
+            with self.transaction() as connection:
+                save(connection)
 
     def _delete_rows(self) -> None:
         """Delete the rows and problems of an earlier reading, in several short transactions."""
-        more = True
-        while more:
+        while retention.has_any(self.ctx.connection, self.upload_id, retention.STAGED):
             with self.transaction() as connection:
-                more = retention.delete_batch(connection, self.upload_id, retention.STAGED)
+                retention.delete_batch(connection, self.upload_id, retention.STAGED)
 
     def _validate_stored(self, evidence: ColumnEvidence | None) -> None:
         """Validate the stored rows again, from the checkpoint on.

@@ -12,7 +12,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from importer.db import rows as row_store
-from importer.db.row_types import current_cells
+from importer.db.row_types import StagedRow, current_cells
 from importer.errors import Invalid
 from importer.fields.number_spellings import number_readings
 from importer.fields.problems import Problem
@@ -227,21 +227,42 @@ def _is_kept_footer(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> bo
     return ctx.upload.choices.keep_total and any(_closing_lines(ctx, rows, lines))
 
 
-def _closing_lines(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[int, Problem]]:
-    """Yield the position and problem of each total or footer at the end of the file.
+def read_closing_rows(ctx: UploadContext) -> list[StagedRow]:
+    """Read the stored rows that are near enough to the file's end to be a total or a footer."""
+    last = ctx.upload.last_row or 0
+    return row_store.rows_after(ctx.connection, ctx.upload.id, last - CLOSING_ROWS, CLOSING_ROWS, last)
 
-    This works up from the last row until it meets a record. The last row is known only once all rows are
-    stored.
+
+def has_doubtful_end(ctx: UploadContext, closing_rows: Sequence[StagedRow]) -> bool:
+    """Say whether `flag_non_records` may find more in the closing rows, now that it knows the file's end."""
+    assert ctx.upload.layout is not None
+    return bool(ctx.upload.layout.cut_off or any(_problems_at_end(ctx, _texts_by_number(closing_rows))))
+
+
+def _texts_by_number(stored: Sequence[StagedRow]) -> dict[int, list[str]]:
+    return {row.number: stripped_texts(current_cells(row.cells, row.edits)) for row in stored}
+
+
+def _closing_lines(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[int, Problem]]:
+    """Yield the position and problem of each of these rows that is a total or footer at the end of the file.
+
+    The last row is known only once all rows are stored.
     """
-    upload = ctx.upload
-    assert upload.layout is not None
-    start = (upload.last_row or 0) - CLOSING_ROWS
-    if upload.last_row is None or rows[-1].number <= start:
+    start = (ctx.upload.last_row or 0) - CLOSING_ROWS
+    if ctx.upload.last_row is None or rows[-1].number <= start:
         return
-    stored = row_store.rows_after(ctx.connection, upload.id, start, CLOSING_ROWS)
-    tail = {row.number: stripped_texts(current_cells(row.cells, row.edits)) for row in stored}
     positions = {row.number: position for position, row in enumerate(rows) if row.number > start}
+    tail = _texts_by_number(read_closing_rows(ctx))
     tail |= {number: stripped_texts(lines[position]) for number, position in positions.items()}
+    for number, problem in _problems_at_end(ctx, tail):
+        if number in positions:
+            yield positions[number], problem
+
+
+def _problems_at_end(ctx: UploadContext, tail: dict[int, list[str]]) -> Iterator[tuple[int, Problem]]:
+    """Yield the number and problem of each closing row, from the last upwards, until one is a record."""
+    upload = ctx.upload
+    assert upload.layout is not None and upload.last_row is not None
     numbers, width = sorted(tail), named_width(upload.headers)
     file_row = upload.mapping.file_row
     # Rows below a blank row are set apart from the table, unless the whole table is spaced like that.
@@ -261,12 +282,11 @@ def _closing_lines(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> Ite
             width,
             key,
             number >= first_apart,
-            file_row(start) <= upload.layout.header_row,
+            file_row(upload.last_row - CLOSING_ROWS) <= upload.layout.header_row,
         )
         if problem is None:
             return
-        if number in positions:
-            yield positions[number], problem
+        yield number, problem
 
 
 def _closing_problem(

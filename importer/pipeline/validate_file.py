@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from importer.constraints.unique_values import UniqueValues
 from importer.db import repeats, tallies
 from importer.db import rows as row_store
-from importer.db.row_types import PAST_LAST_ROW, StagedRow, current_lines
+from importer.db.row_types import StagedRow, current_lines
 from importer.formats.cells import Cell, text_of
 from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
@@ -131,11 +131,11 @@ def _summarise_columns(ctx: UploadContext, tally: Tally) -> None:
     upload, total = ctx.upload, sum(tally.verdicts.values())
     sample_size = min(SAMPLE_ROWS, ctx.batch_rows)
     slices = 1 if total <= sample_size else SAMPLE_SLICES
-    slice_size = ceil(sample_size / slices)
+    slice_size, last = ceil(sample_size / slices), upload.last_row or 0
     sample: dict[int, list[Cell]] = {}
     for part in range(slices):
-        first = (upload.last_row or 0) * part // slices + 1
-        numbers, lines = row_store.lines_between(ctx.connection, upload.id, first, PAST_LAST_ROW, slice_size)
+        first = last * part // slices + 1
+        numbers, lines = row_store.lines_between(ctx.connection, upload.id, first, last, slice_size)
         sample.update(zip(numbers, lines, strict=True))
     ruled = rulings(upload.mapping, list(sample.values()))
     sample = {number: line for at, (number, line) in enumerate(sample.items()) if at not in ruled} or sample

@@ -47,6 +47,11 @@ _GAP_SECONDS = 0.02  # for other writers, where they take turns
 Stopping = Callable[[], bool]
 
 
+def may_need_scrubbing(upload: Upload) -> bool:
+    """Say whether an upload has ended, or is a part, whose bundle may have."""
+    return upload.ended or upload.bundle_id is not None
+
+
 def scrub(services: Services, upload_id: int, stopping: Stopping = lambda: False) -> bool:
     """Do whatever scrubbing an upload is due, with its parts. Return False if `stopping` cut that short.
 
@@ -54,9 +59,13 @@ def scrub(services: Services, upload_id: int, stopping: Stopping = lambda: False
     """
     try:
         upload = upload_queries.find(services.connection, upload_id)
-        if upload is None or not (upload.ended or upload.bundle_id):
+        if upload is None or not may_need_scrubbing(upload):
             return True
-        parts = upload_queries.parts_of(services.connection, upload_id, skipped_too=True)
+        parts = (
+            upload_queries.parts_of(services.connection, upload_id, skipped_too=True)
+            if upload.is_bundle
+            else []
+        )
         return all(_run_pass(services, one, stopping) for one in (upload, *parts))
     except Exception as error:
         services.session().rollback()

@@ -69,7 +69,7 @@ def update_missing_list(
     """
     retirement, counts = ctx.retirement, ctx.upload.tally.missing
     if relist := _must_relist(ctx, same_keys):
-        while sync_queries.after(ctx.connection, ctx.upload.id, 0, 1):
+        while retention.has_any(ctx.connection, ctx.upload.id, retention.MISSING):
             with transaction() as connection:
                 retention.delete_batch(connection, ctx.upload.id, retention.MISSING)
     if ctx.target is None or retirement is None:

@@ -36,7 +36,7 @@ def add(
     entry = {"upload_id": upload_id, "actor_name": by and storable(by), "action": action, "status": status}
     entry["detail"], entry["wording"] = dump_message(detail)
     change = {"actor_id": actor_id, "revision": revision}
-    connection.execute(history.insert().values(at=backend_of(connection).moment(), **entry, **change))
+    connection.execute(history.insert().values(at=backend_of(connection).moment()), entry | change)
 
 
 def latest_entries(connection: Connection, upload_id: int, limit: int = 500) -> list[HistoryEntry]:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from importer.db import documents
 from importer.db.backends import backend_of
@@ -18,6 +18,12 @@ STATUSES = (*WORKING, *WAITING, *ENDED)
 
 # The key in `Connection.info` where a transaction collects its status changes, to signal after the commit.
 STATUS_CHANGES_KEY = "importer_moved"
+
+_IS_WANTED = uploads.c.id == bindparam("wanted")
+_UPDATE_FROM_STATUS = uploads.update().where(
+    _IS_WANTED, unindexed(uploads.c.status.in_(bindparam("sources")))
+)
+_READ_RESOURCE_AND_BUNDLE = select(uploads.c.resource, uploads.c.bundle_id).where(_IS_WANTED)
 
 
 class Transition(NamedTuple):
@@ -93,16 +99,10 @@ def transition(
     if target in ("staging", "processing", "undoing"):
         values = {"started_at": now, "done_at_start": values.get("done", uploads.c.done)} | values
     values["message"], values["wording"] = dump_message(message)
-    result = connection.execute(
-        uploads.update()
-        .where(uploads.c.id == upload_id, unindexed(uploads.c.status.in_(sources)))
-        .values(status=target, moved_at=now, **documents.dump_upload_columns(values))
-    )
-    if not result.rowcount:
+    update = _UPDATE_FROM_STATUS.values(status=target, moved_at=now, **documents.dump_upload_columns(values))
+    if not connection.execute(update, {"wanted": upload_id, "sources": sources}).rowcount:
         return False
-    resource, bundle_id = connection.execute(
-        select(uploads.c.resource, uploads.c.bundle_id).where(uploads.c.id == upload_id)
-    ).one()
+    resource, bundle_id = connection.execute(_READ_RESOURCE_AND_BUNDLE, {"wanted": upload_id}).one()
     history.add(connection, upload_id, name, by=by, status=target, detail=message)
     if target in WORKING and not set(sources).isdisjoint(ENDED):
         # It will be scrubbed anew when it ends again, and so will its parts.

@@ -50,6 +50,7 @@ _MOST_FACET_VALUES = 50
 # A worker runs these several times for each chunk, and building a statement takes longer than running it.
 _READ_ONE = uploads.select().where(uploads.c.id == bindparam("wanted"))
 _LOCK_ONE = _READ_ONE.with_for_update(key_share=True)
+_READ_PARTS = uploads.select().where(uploads.c.bundle_id == bindparam("wanted")).order_by(uploads.c.id)
 _HAS_REACHED_GOAL = _READ_ONE.with_only_columns(uploads.c.done == uploads.c.goal)
 
 
@@ -82,6 +83,7 @@ def tenant_text(actor: Actor) -> str | None:
     return None if actor.tenant is None else str(actor.tenant)
 
 
+@cache
 def in_status(*statuses: str) -> ColumnElement[bool]:
     return uploads.c.status.in_(statuses)
 
@@ -157,8 +159,8 @@ def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bo
 
 def parts_of(connection: Connection, bundle_id: int, *, skipped_too: bool = False) -> list[Upload]:
     """List the uploads of a bundle's parts, in import order. Any other upload has none."""
-    query = uploads.select().filter_by(bundle_id=bundle_id).order_by(uploads.c.id)
-    parts = [_from_row(dict(stored)) for stored in connection.execute(query).mappings()]
+    stored_parts = connection.execute(_READ_PARTS, {"wanted": bundle_id}).mappings()
+    parts = [_from_row(dict(stored)) for stored in stored_parts]
     if skipped_too or not any(part.display_status == "discarded" for part in parts):
         return parts
     bundle = find(connection, bundle_id)

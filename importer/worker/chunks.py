@@ -17,12 +17,14 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Integer, and_, bindparam, case, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Double, Integer, and_, bindparam, case, cast, func, select
 
 from importer.db import documents
 from importer.db.backends import backend_of
+from importer.db.backends.base import Backend
 from importer.db.conditions import unindexed
 from importer.db.tables import chunks
 from importer.worker.leases import ClaimLost, seconds_from_now
@@ -54,27 +56,71 @@ class Claim:
     claimed_at: float = field(default_factory=time.monotonic)  # when it was claimed
 
     @property
-    def is_still_held(self) -> ColumnElement[bool]:
-        """Return the SQL condition that the chunk is still running under this claim."""
-        # The state matters too: a commit whose acknowledgement was lost must not be replayed.
-        return and_(
-            chunks.c.id == self.id, unindexed(chunks.c.state == "running", chunks.c.token == self.token)
-        )
+    def held(self) -> dict[str, Any]:
+        """Return the parameters of `_IS_HELD`."""
+        return {"held_id": self.id, "held_token": self.token}
 
 
+# The chunk is still running under the claim. The state matters too: a commit whose acknowledgement was lost
+# must not be replayed.
+_IS_HELD = and_(
+    chunks.c.id == bindparam("held_id"),
+    unindexed(chunks.c.state == "running", chunks.c.token == bindparam("held_token")),
+)
 _CLAIM_COLUMNS = [chunks.c[name] for name in Claim.__dataclass_fields__ if name != "claimed_at"]
 # These run for every chunk, and building a statement takes longer than running it.
 _READ_CLAIM = select(*_CLAIM_COLUMNS).where(chunks.c.id == bindparam("id"))
-_LOCK = (
-    select(chunks.c.id)
-    .filter_by(id=bindparam("id"), state="running", token=bindparam("token"))
-    .with_for_update()
-)
+_LOCK = select(chunks.c.id).where(_IS_HELD).with_for_update()
+_UPDATE_HELD = chunks.update().where(_IS_HELD)
 _COUNT_OPEN = (
     select(chunks.c.state, chunks.c.kind, func.count())
     .where(chunks.c.upload_id == bindparam("upload_id"), chunks.c.state.in_(("waiting", "running")))
     .group_by(chunks.c.state, chunks.c.kind)
 )
+_FIND_ANY = (
+    select(chunks.c.id)
+    .where(chunks.c.upload_id == bindparam("upload_id"))
+    .where(chunks.c.state.in_(bindparam("states")), chunks.c.kind.in_(bindparam("kinds")))
+    .limit(1)
+)
+
+
+class _TimedStatements:
+    """The statements for every chunk that read the clock, which each backend spells in its own way."""
+
+    def __init__(self, clock: ColumnElement[float]) -> None:
+        lease_end = clock + bindparam("lease")
+        due = (
+            select(chunks.c.id)
+            .filter_by(upload_id=bindparam("upload_id"), state="waiting", kind=bindparam("kind"))
+            .where(chunks.c.not_before <= clock)
+            .limit(1)
+            .with_for_update(skip_locked=True)
+        )
+        self.first_due = due.order_by(chunks.c.first_row)
+        self.last_due = due.order_by(chunks.c.id.desc())
+        self.start = (
+            chunks.update()
+            .where(chunks.c.id == bindparam("due_id"))
+            .values(state="running", lease_until=lease_end, attempts=chunks.c.attempts + 1)
+        )
+        self.checkpoint = _UPDATE_HELD.values(lost=0, errors=0, lease_until=lease_end)
+        self.close = _UPDATE_HELD.values(
+            token=None,
+            seconds=func.coalesce(chunks.c.seconds, 0) + bindparam("elapsed", type_=Double),
+            not_before=clock + bindparam("delay"),
+            lost=chunks.c.lost + bindparam("more_lost"),
+            errors=chunks.c.errors + bindparam("more_errors"),
+        )
+
+    @staticmethod
+    @cache
+    def of(backend: type[Backend]) -> "_TimedStatements":
+        return _TimedStatements(backend.clock())
+
+
+def _timed(connection: Connection) -> _TimedStatements:
+    return _TimedStatements.of(type(backend_of(connection)))
 
 
 class OpenChunks(NamedTuple):
@@ -170,18 +216,12 @@ def claim(
 
     The caller holds the upload's row lock, and has checked that another chunk may run.
     """
-    due = select(chunks.c.id).filter_by(upload_id=upload_id, state="waiting", kind=kind)
-    order = chunks.c.id.desc() if kind in LAST_FIRST else chunks.c.first_row
-    due = due.where(chunks.c.not_before <= backend_of(connection).clock()).order_by(order).limit(1)
-    chunk_id = connection.scalar(due.with_for_update(skip_locked=True))
-    if chunk_id is None:
+    statements = _timed(connection)
+    query = statements.last_due if kind in LAST_FIRST else statements.first_due
+    if (chunk_id := connection.scalar(query, {"upload_id": upload_id, "kind": kind})) is None:
         return None
-    token = f"{liveness_lock:x}-{secrets.token_hex(8)}"
-    update = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=token)
-    update = update.values(
-        worker=worker, lease_until=seconds_from_now(connection, lease), attempts=chunks.c.attempts + 1
-    )
-    connection.execute(update)
+    holder = {"token": f"{liveness_lock:x}-{secrets.token_hex(8)}", "worker": worker}
+    connection.execute(statements.start, {"due_id": chunk_id, "lease": lease, **holder})
     claimed = Claim(*connection.execute(_READ_CLAIM, {"id": chunk_id}).one())
     claimed.task = documents.load(documents.TASK, claimed.task or {})
     return claimed
@@ -189,24 +229,20 @@ def claim(
 
 def lock(connection: Connection, claim: Claim) -> None:
     """Lock the claimed chunk for this transaction, or raise ClaimLost."""
-    if connection.scalar(_LOCK, {"id": claim.id, "token": claim.token}) is None:
+    if connection.scalar(_LOCK, claim.held) is None:
         raise ClaimLost
 
 
 def renew(connection: Connection, claim: Claim, lease: float) -> None:
     """Extend the claim's lease. A chunk that is locked is skipped, since nobody can take it meanwhile."""
-    _change_unlocked(connection, claim.is_still_held, lease_until=seconds_from_now(connection, lease))
+    is_held = (chunks.c.id == claim.id, unindexed(chunks.c.state == "running", chunks.c.token == claim.token))
+    _change_unlocked(connection, *is_held, lease_until=seconds_from_now(connection, lease))
 
 
 def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
     """Save the task's progress and extend the lease. Progress also resets the chunk's failure counts."""
-    saved = {
-        "task": documents.dump(claim.task),
-        "lost": 0,
-        "errors": 0,
-        "lease_until": seconds_from_now(connection, lease),
-    }
-    connection.execute(chunks.update().where(claim.is_still_held).values(saved))
+    saved = {"task": documents.dump(claim.task), "lease": lease}
+    connection.execute(_timed(connection).checkpoint, claim.held | saved)
 
 
 def add_to_task(connection: Connection, claim: Claim, **facts: Any) -> None:
@@ -214,42 +250,40 @@ def add_to_task(connection: Connection, claim: Claim, **facts: Any) -> None:
 
     `claim.task` is not saved, because it may be ahead of what has committed.
     """
-    saved = connection.execute(select(chunks.c.task).where(claim.is_still_held)).scalar_one()
+    saved = connection.execute(select(chunks.c.task).where(_IS_HELD), claim.held).scalar_one()
     task = documents.load(documents.TASK, saved) | facts
-    connection.execute(chunks.update().where(claim.is_still_held).values(task=documents.dump(task)))
+    connection.execute(_UPDATE_HELD, claim.held | {"task": documents.dump(task)})
 
 
 def cut_short(connection: Connection, claim: Claim, last_row: int) -> None:
     """End the chunk at `last_row`, and add a new chunk for the rest of its span."""
     rest = [(last_row + 1, claim.last_row, claim.task)]
     add(connection, claim.upload_id, claim.kind, rest, pass_number=claim.pass_number)
-    connection.execute(chunks.update().where(claim.is_still_held).values(last_row=last_row))
+    connection.execute(_UPDATE_HELD, claim.held | {"last_row": last_row})
 
 
 def close(
-    connection: Connection, claim: Claim, state: str = "done", *, delay: float = 0, **counters: int
+    connection: Connection,
+    claim: Claim,
+    state: str = "done",
+    *,
+    delay: float = 0,
+    lost: int = 0,
+    errors: int = 0,
 ) -> None:
     """Give up the claim, leaving the chunk done, waiting, split, dropped or failed.
 
-    A waiting chunk is due again after `delay`. `counters` are added to the columns that they name.
+    A waiting chunk is due again after `delay`. `lost` and `errors` are added to the chunk's counts.
     """
-    seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.claimed_at)
-    values = {
-        "state": state,
-        "token": None,
-        "seconds": seconds,
-        "not_before": seconds_from_now(connection, delay),
-    }
-    values |= {name: chunks.c[name] + amount for name, amount in counters.items()}
-    connection.execute(chunks.update().where(claim.is_still_held).values(values))
+    values = {"state": state, "elapsed": time.monotonic() - claim.claimed_at, "delay": delay}
+    failures = {"more_lost": lost, "more_errors": errors}
+    connection.execute(_timed(connection).close, claim.held | values | failures)
 
 
 def exist(connection: Connection, upload_id: int, states: Collection[str], kinds: Collection[str]) -> bool:
     """Say whether the upload has a chunk of any of these kinds in any of these states."""
-    query = select(chunks.c.id).where(
-        chunks.c.upload_id == upload_id, chunks.c.state.in_(states), chunks.c.kind.in_(kinds)
-    )
-    return connection.scalar(query.limit(1)) is not None
+    wanted = {"upload_id": upload_id, "states": list(states), "kinds": list(kinds)}
+    return connection.scalar(_FIND_ANY, wanted) is not None
 
 
 def waiting_spans(connection: Connection, upload_id: int, kind: str) -> list[tuple[int, int]]:

@@ -21,7 +21,7 @@ from importer.logs import log, log_failure
 from importer.lookups import link
 from importer.pipeline import after_commit, import_chunk, stage, validate_chunk
 from importer.privacy.checksums import require_key
-from importer.privacy.scrub import scrub
+from importer.privacy.scrub import may_need_scrubbing, scrub
 from importer.services import Services
 from importer.similar import search as similar_search
 from importer.sync import retire
@@ -33,7 +33,7 @@ from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.leases import ClaimLost, backoff_delay
-from importer.worker.planning import STAGING_KINDS, advance, concurrency_limit, kind_in_progress
+from importer.worker.planning import STAGING_KINDS, advance, concurrency_limit, work_in_progress
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
 MOST_TRANSIENT_ERRORS = 30
@@ -122,14 +122,18 @@ def _work_on_rows(services: Services, upload: Upload, caller: Caller) -> bool:
     except SetupError as error:
         return _fail_to_start(services, upload_id, error)
     try:
-        is_staging = False
+        has_staged = False
         while not caller.stopping():
-            claim = claim_next_chunk(worker) or (_wait_for_staging_chunk(worker) if is_staging else None)
+            claim = claim_next_chunk(worker)
+            if claim is None and has_staged and worker.ctx.upload.status == "staging":
+                claim = _wait_for_staging_chunk(worker)
             if claim is None:
-                return not scrub(services, upload_id, worker.should_yield)
+                return may_need_scrubbing(worker.ctx.upload) and not scrub(
+                    services, upload_id, worker.should_yield
+                )
             run_step(worker, claim)
             caller.after_chunk(worker)
-            is_staging = claim.kind in STAGING_KINDS
+            has_staged = claim.kind in STAGING_KINDS
             # Checked only after some work, or two jobs could yield to each other for ever.
             if worker.should_yield():
                 break
@@ -187,12 +191,11 @@ def claim_next_chunk(worker: WorkerSession, only: str | None = None) -> Claim | 
         if upload is None or upload.purged_at:
             return None
         ctx.upload, previous_pass = upload, upload.pass_number
-        if chunks.count_open(connection, upload.id).running and (
-            freed := chunks.free_expired(connection, upload.id, lease)
-        ):
+        find_work = advance if only is None else work_in_progress
+        kind, (waiting, running) = find_work(ctx)
+        if running and (freed := chunks.free_expired(connection, upload.id, lease)):
             log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
-        kind = advance(ctx) if only is None else kind_in_progress(ctx)
-        waiting, running = chunks.count_open(connection, upload.id)
+            kind, (waiting, running) = find_work(ctx)
         free_slots = concurrency_limit(services, ctx.upload) - running.total()
         claims = (
             chunks.claim(

@@ -4,6 +4,8 @@ Any code that holds the upload's row lock may call `advance`, any number of time
 each claim, so a crash just after a commit loses no step.
 """
 
+from typing import NamedTuple
+
 from importer.db import rows as row_store
 from importer.db.backends import has_one_connection
 from importer.db.row_types import WAITING
@@ -18,6 +20,7 @@ from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import transition
 from importer.uploads.upload import Upload
 from importer.worker import chunks
+from importer.worker.chunks import OpenChunks
 from importer.worker.leases import backoff_delay
 
 STAGING_KINDS = ("validate", "stage")  # a `stage` chunk that is running may add `validate` chunks beside it
@@ -34,8 +37,15 @@ PHASES = {
 LONGEST_BACKOFF = 300
 
 
-def advance(ctx: UploadContext) -> str | None:
-    """Make every status transition that is due, and return the kind of chunk that may run now."""
+class OpenWork(NamedTuple):
+    """An upload's unfinished chunks, and the kind among them that may run now."""
+
+    kind: str | None
+    chunks: OpenChunks
+
+
+def advance(ctx: UploadContext) -> OpenWork:
+    """Make every status transition that is due, and return the work that remains."""
     connection, upload_id = ctx.connection, ctx.upload.id
 
     def change_status(name: str, message: str = "") -> None:
@@ -54,8 +64,7 @@ def advance(ctx: UploadContext) -> str | None:
         unwanted = ("import", "retire") if status == "cancelling" else (*STAGING_KINDS, *IMPORT_KINDS)
         chunks.change_state(connection, upload_id, unwanted, "waiting", "dropped")
     unfinished = chunks.count_open(connection, upload_id)
-    if status == "processing" and not unfinished.has("import"):
-        _plan_pass(ctx, at_once=just_accepted)
+    if status == "processing" and not unfinished.has("import") and _plan_pass(ctx, at_once=just_accepted):
         unfinished = chunks.count_open(connection, upload_id)
     if status == "pausing" and not unfinished.running:
         change_status("finish_pausing")
@@ -63,7 +72,7 @@ def advance(ctx: UploadContext) -> str | None:
     phases = UNDO_KINDS if status == "undoing" and ctx.upload.done else PHASES.get(status, ())
     kind = next(filter(unfinished.has, phases), None)
     if kind == "import" and _waits_for_other_parts(ctx):
-        return None
+        return OpenWork(None, unfinished)
     if kind is None and status in ("processing", "cancelling", "undoing") and not unfinished.has("announce"):
         committed = ctx.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
         if status == "undoing":
@@ -72,13 +81,14 @@ def advance(ctx: UploadContext) -> str | None:
             change_status("finish_cancelling")
         else:
             change_status("finish", _final_message(ctx))
-    return kind
+    return OpenWork(kind, unfinished)
 
 
-def kind_in_progress(ctx: UploadContext) -> str | None:
-    """Return the kind of chunk that may run without any transition, while staging or importing goes on."""
+def work_in_progress(ctx: UploadContext) -> OpenWork:
+    """Do as `advance` without making any transition, while staging or importing goes on."""
     phases = PHASES[ctx.upload.status] if ctx.upload.status in ("staging", "processing") else ()
-    return next(filter(chunks.count_open(ctx.connection, ctx.upload.id).has, phases), None)
+    unfinished = chunks.count_open(ctx.connection, ctx.upload.id)
+    return OpenWork(next(filter(unfinished.has, phases), None), unfinished)
 
 
 def _waits_for_other_parts(ctx: UploadContext) -> bool:
@@ -100,15 +110,15 @@ def _waits_for_other_parts(ctx: UploadContext) -> bool:
     )
 
 
-def _plan_pass(ctx: UploadContext, at_once: bool) -> None:
-    """Add the chunks of the import's next pass.
+def _plan_pass(ctx: UploadContext, at_once: bool) -> bool:
+    """Add the chunks of the import's next pass, and say whether there is such a pass.
 
     The first pass takes every row, and later passes retry the rows that are waiting.
     """
     upload, connection = ctx.upload, ctx.connection
     pass_number = upload.pass_number + 1
     if pass_number > 1 and not row_store.any_with_outcome(connection, upload.id, WAITING):
-        return
+        return False
     planner = parent_queries.spans_to_import if upload.has_parents else row_store.spans_to_import
     spans = planner(connection, upload.id, pass_number, ctx.chunk_size)
     if spans and _must_run_in_order(ctx):
@@ -134,6 +144,7 @@ def _plan_pass(ctx: UploadContext, at_once: bool) -> None:
     )
     upload_queries.change(connection, upload.id, pass_number=pass_number)
     upload.pass_number = pass_number
+    return True
 
 
 def _must_run_in_order(ctx: UploadContext) -> bool:

@@ -72,8 +72,9 @@ class Backend(Catalog):
 
     # Transactions and locks
 
+    @staticmethod
     @abstractmethod
-    def clock(self) -> ColumnElement[float]:
+    def clock() -> ColumnElement[float]:
         """Return SQL for the seconds since 1970 by the database's clock, which every machine shares."""
 
     @abstractmethod

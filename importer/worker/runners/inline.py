@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from importer.privacy.scrub import scrub
+from importer.privacy.scrub import may_need_scrubbing, scrub
 from importer.services import Services
 from importer.uploads.upload import Upload
 from importer.worker.loop import work
@@ -34,7 +34,8 @@ def work_until_idle(
         with services.own_session():
             work(services, upload_id, caller)
 
-    while (upload := services.load_upload(upload_id)).working and not stopping():
+    upload = services.load_upload(upload_id)
+    while upload.working and not stopping():
         useful = threads if services.resources[upload.resource].handler else _MOST_WRITING_THREADS
         count = min(threads, useful, concurrency_limit(services, upload)) if upload.accepted_at else 1
         with ThreadPoolExecutor(thread_name_prefix="importer") as pool:
@@ -42,8 +43,11 @@ def work_until_idle(
             work(services, upload_id, caller)
         for future in futures:
             future.result()
-        if services.load_upload(upload_id).working:
+        if (upload := services.load_upload(upload_id)).working:
             services.session().rollback()
             time.sleep(0.05)  # wait for a back-off, or for another worker's chunk
+            upload = services.load_upload(upload_id)
+    if not may_need_scrubbing(upload):
+        return upload
     scrub(services, upload_id)  # whatever ended the upload, a command leaves no sensitive value behind
-    return services.load_upload(upload_id) if upload.ended else upload
+    return services.load_upload(upload_id)

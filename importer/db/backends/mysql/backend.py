@@ -60,7 +60,8 @@ class MySQL(MySQLCatalog, Backend):
                 "Put charset=utf8mb4 in the database's URL. The tables may stay as they are."
             )
 
-    def clock(self) -> ColumnElement[float]:
+    @staticmethod
+    def clock() -> ColumnElement[float]:
         since = "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) / 1e6)"
         return sa.literal_column(since, sa.Double())
 

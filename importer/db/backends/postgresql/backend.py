@@ -80,7 +80,8 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def before_forking(cls) -> None:
         _disable_gss_on_macos()
 
-    def clock(self) -> ColumnElement[float]:
+    @staticmethod
+    def clock() -> ColumnElement[float]:
         return sa.literal_column("extract(epoch FROM clock_timestamp())::float8", sa.Double())
 
     def moment(self) -> Any:
@@ -100,7 +101,9 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             "plan_cache_mode": "force_custom_plan",
             "jit": "off",
         }
-        self.connection.execute(sa.select(*(func.set_config(*setting, True) for setting in settings.items())))
+        self.connection.exec_driver_sql(
+            "; ".join(f"SET LOCAL {name} = {value}" for name, value in settings.items())
+        )
 
     @contextmanager
     def holding_liveness_lock(self, liveness_lock: int) -> Iterator[None]:

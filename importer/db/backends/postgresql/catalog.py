@@ -27,8 +27,9 @@ CROSS JOIN generate_series(0, indnkeyatts - 1) place
 LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[place]
 WHERE indrelid = to_regclass(:table) ORDER BY class.relname, place
 """
-_COLUMNS = """
-SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull, atthasdef OR attidentity <> '',
+_COLUMNS = f"""
+SELECT {domains.MAY_HAVE_DOMAIN}, attname, format_type(atttypid, atttypmod), NOT attnotnull, atthasdef OR
+attidentity <> '',
   attidentity = 'a' OR attgenerated <> '',
   CASE WHEN base = 'timestamptz'::regtype THEN 'instant' WHEN typcategory = 'D' THEN 'moment'
     WHEN base IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype) THEN 'integer'
@@ -153,12 +154,11 @@ class PostgreSQLCatalog(Catalog):
 
     def columns(self, table: Table) -> list[ColumnFacts]:
         """Describe each column, with a domain's plain type in place of its name."""
-        by_column = domains.domains_of(self.connection, self._name_of(table))
+        columns = self._ask(_COLUMNS, table)
+        is_worth_asking = any(may_have_domain for may_have_domain, *_ in columns)
+        by_column = domains.domains_of(self.connection, self._name_of(table)) if is_worth_asking else {}
         plain = {name: domain.base + "[]" * domain.is_array for name, domain in by_column.items()}
-        return [
-            ColumnFacts(name, plain.get(name, kind), *rest)
-            for name, kind, *rest in self._ask(_COLUMNS, table)
-        ]
+        return [ColumnFacts(name, plain.get(name, kind), *rest) for _, name, kind, *rest in columns]
 
     def can_read(self, table: Table) -> bool:
         return bool(self._ask("SELECT has_any_column_privilege(to_regclass(:table), 'SELECT')", table)[0][0])

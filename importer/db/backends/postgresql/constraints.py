@@ -20,12 +20,13 @@ from importer.db.backends.constraints import (
     Trigger,
     UniqueIndex,
 )
-from importer.db.backends.postgresql.domains import Domain, domains_of
+from importer.db.backends.postgresql.domains import MAY_HAVE_DOMAIN, Domain, domains_of
 
-_COLUMNS = """
+_COLUMNS = f"""
 SELECT attname, format_type(atttypid, atttypmod), CAST(CAST(nullif(attcollation, 0) AS regcollation) AS text),
-  pg_get_expr(adbin, adrelid), attidentity <> '', attgenerated <> ''
-FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+  pg_get_expr(adbin, adrelid), attidentity <> '', attgenerated <> '', {MAY_HAVE_DOMAIN}
+FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
 WHERE attrelid = to_regclass(:table) AND attnum > 0 AND NOT attisdropped
   AND has_column_privilege(attrelid, attnum, 'SELECT')
 ORDER BY attnum
@@ -71,9 +72,11 @@ class PostgreSQLConstraints(Constraints):
         def ask(query: str) -> Sequence[Any]:
             return connection.execute(sa.text(query), {"table": self.table_sql}).all()
 
-        domains = domains_of(connection, self.table_sql)
+        columns = ask(_COLUMNS)
+        is_worth_asking = any(may_have_domain for *_, may_have_domain in columns)
+        domains = domains_of(connection, self.table_sql) if is_worth_asking else {}
         self.checks = [Check(self._name_if_chosen(name), *facts) for name, *facts in ask(_CHECKS)]
-        for name, kind, collation, default, is_identity, is_generated in ask(_COLUMNS):
+        for name, kind, collation, default, is_identity, is_generated, _ in columns:
             if domain := domains.get(name):
                 kind, default = domain.base + "[]" * domain.is_array, default or domain.default
                 self.checks += self._checks_of(domain, self.quote(name))

@@ -8,6 +8,8 @@ import sqlalchemy as sa
 from sqlalchemy import Column, Connection
 from sqlalchemy.types import NullType, TypeEngine
 
+# Whether a row of pg_type is a domain, or an array, whose items may be of one. Few tables have either.
+MAY_HAVE_DOMAIN = "typtype = 'd' OR typcategory = 'A'"
 # For each column of a domain, or of an array of one: every type on the way down to a plain one.
 _LAYERS = """
 WITH RECURSIVE layers(name, depth, type, modifier, in_array) AS (

@@ -90,7 +90,8 @@ class SQLite(Backend):
             for pragma in ("cache_size=-8000", "wal_autocheckpoint=6000", "journal_size_limit=67108864"):
                 connection.execute(f"PRAGMA {pragma}")
 
-    def clock(self) -> ColumnElement[float]:
+    @staticmethod
+    def clock() -> ColumnElement[float]:
         return sa.literal_column("((julianday('now') - 2440587.5) * 86400.0)", sa.Double())
 
     def moment(self) -> datetime:
