@@ -18,6 +18,10 @@ _CONTROL_NAMES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "␀"}
 _DIGIT = re.compile(r"\d")
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# A whole number as a program may write a code that it took for one. A code that kept its leading zeros was
+# not taken for one, and three zeros may be thousands.
+WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]*)(?:\.00?)?")
+ZERO_DECIMALS = (".0", ".00")
 
 LONGEST_NAME = 200
 _EXTENSION = re.compile(r"\.[A-Za-z]{3,6}\Z")

@@ -6,7 +6,7 @@ and Unicode form.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, product
+from itertools import product
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
@@ -24,9 +24,10 @@ from importer.targets.codecs import Codec, codec_for
 from importer.targets.errors import RowRefused
 from importer.targets.keys import round_trip
 from importer.targets.model import ModelWriter
+from importer.targets.numeric_codes import NumericCodes, with_other_zeros
 from importer.targets.scoped import Reader, Scoped, comparable, format_stored
 from importer.targets.soft_deletes import hidden_among
-from importer.targets.spellings import Spellings, ZeroPadding, holds_text, is_spelled_as, normalize
+from importer.targets.spellings import Spellings, holds_text, is_spelled_as, normalize
 from importer.text import closest_spellings, tidy
 from importer.undo.references import Referrers
 
@@ -206,28 +207,17 @@ class RelatedRecords:
         ]
 
     @cached_property
-    def _paddings(self) -> list[ZeroPadding]:
-        return [ZeroPadding(self._scoped, part.column) for part in self.relation.parts]
+    def _codes(self) -> list[NumericCodes]:
+        return [NumericCodes(self._scoped, part.column) for part in self.relation.parts]
 
     def find_with_zeros(self, names: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, ...]]:
         """Return the names that would match a record if they had other zeros, each with that spelling."""
-        guesses = {
-            padded: name
-            for name in names
-            if any(text[:1].isdigit() for text in name)
-            for padded in islice(
-                product(
-                    *([text, *padding.of(text)] for padding, text in zip(self._paddings, name, strict=True))
-                ),
-                1,
-                None,
-            )
-        }
+        guesses = {guess: name for name in names for guess in with_other_zeros(name, self._codes)}
         ids = self.find(guesses)
         return {
-            name: padded
-            for padded, name in guesses.items()
-            if not isinstance(ids[padded], Unresolved) or ids[padded].candidates
+            name: guess
+            for guess, name in guesses.items()
+            if not isinstance(ids[guess], Unresolved) or ids[guess].candidates
         }
 
     def _search_values(self, part: LookupColumn, texts: list[str]) -> list[Any]:

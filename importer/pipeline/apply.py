@@ -127,6 +127,10 @@ class Batch:
         self._row_groups = RowGroups(ctx, staged, self._recheck) if ctx.parent else None
         self._result = BatchResult(UndoLog(ctx.written_fields), self._recheck.overrides)
 
+    def prepare(self) -> None:
+        """Do more before the lock. That takes extra queries, so it pays only while another process writes."""
+        self._recheck.prepare_search()
+
     def apply(self, *, alone: bool = False, all_or_none: bool = False) -> BatchResult:
         """Recheck the rows, and write them to the table or give them to the resource's handler.
 

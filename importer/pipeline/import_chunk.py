@@ -58,6 +58,7 @@ def prepare(ctx: UploadContext, first: int, last: int) -> Prepared:
     """Do the work that needs no lock, for a chunk of the first pass."""
     staged, has_more = _read_batch(ctx, 1, first, last)
     batch = Batch(ctx, staged, rerun_check=_must_rerun_check(ctx))
+    batch.prepare()
     return Prepared((1, first, last, ctx.chunk_size), staged, has_more, batch)
 
 

@@ -17,11 +17,12 @@ from importer.db.row_types import Outcome, RowToImport, current_lines
 from importer.i18n.messages import Message, lowered
 from importer.lookups.problems import lookup_problems
 from importer.pipeline import match
-from importer.pipeline.convert import parsed_digests
+from importer.pipeline.convert import findable_keys, key_texts_of, keys_of, parsed_digests
 from importer.pipeline.match import match_rows
 from importer.pipeline.recheck_stored import recheck_stored
 from importer.pipeline.transform import earlier_parts_of, rows_to_write, run_host_check
 from importer.resources.resource import Row
+from importer.targets.key_search import KeySearch
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Values
@@ -107,10 +108,27 @@ class Recheck:
         }
         self.matches: dict[int, list[Record]] = {}  # by index in `rows`
         self.overrides = OutcomeOverrides()
+        self._key_search: KeySearch | None = None
         if ctx.parsed_by_host:
             for row, digest in zip(staged, parsed_digests(ctx, self.rows), strict=True):
                 if row.parsed not in (None, digest):
                     self.overrides.fail(row.number, _PARSED_DIFFERENTLY)
+
+    def prepare_search(self) -> None:
+        """Do ahead of time most of the search for the rows' keys, if every row is new and has a plain key."""
+        ctx = self._ctx
+        is_plain = ctx.binding.key and not (ctx.source_links or ctx.related or self._changes)
+        if ctx.target and is_plain and not ctx.target.validates_key:
+            keys = keys_of(ctx, [row.values for row in self.rows])
+            self._key_search = KeySearch(
+                ctx.target.records, findable_keys(ctx, keys, key_texts_of(ctx, keys))
+            )
+            if not (ctx.resource.transform or ctx.resource.check):
+                self._free_cells()
+
+    def _free_cells(self) -> None:
+        for row in self.rows:
+            row.cells = ()
 
     def writes(self, *, rerun_check: bool) -> list[Write]:
         """Return what to write, and add to `overrides` the rows that cannot do as planned.
@@ -130,8 +148,7 @@ class Recheck:
             overrides.fail(
                 row.number, next(problem.message for problem in row.problems if not problem.warning)
             )
-        for row in rows:  # free the cells before the write, when a batch takes the most memory
-            row.cells = ()
+        self._free_cells()  # before the write, when a batch takes the most memory
         writes = self._plan_all(validated)
         self.check_lookups(writes, ctx.record_fields)
         self._check_foreign_keys(writes)
@@ -159,6 +176,8 @@ class Recheck:
     def _match_all(self, validated: list[Values]) -> dict[int, list[Record]]:
         """Match every row to its records, and lock only the records that are to change."""
         indexes, fields = range(len(validated)), self._ctx.written_fields
+        if self._key_search and self._key_search.proves_absence():
+            return {}
         if not self._changes:
             return self._match(self.rows, validated, indexes, (), lock=False)
         changing = [index for index in indexes if self._changes.get(index)]

@@ -29,42 +29,44 @@ def check_zeros_in_keys(
     assert ctx.target is not None
     records, keys = ctx.target.records, keys_of(ctx, values)
     if ctx.retirement:
-        _key_by_padded_names(ctx, values, matches)
+        _key_by_guessed_names(ctx, values, matches)
     unmatched = {
         position: keys[position]
         for position, text in enumerate(matches.key_texts)
         if text is not None and position not in matches.records
     }
     guesses = [
-        (position, padded)
-        for position, padded in records.keys.with_zeros(unmatched)
-        if Unresolved not in map(type, padded)
+        (position, guess)
+        for position, guess in records.keys.with_zeros(unmatched)
+        if Unresolved not in map(type, guess)
     ]
-    padded_keys = [padded for _, padded in guesses]
-    records_by_key = records.by_key(padded_keys)
-    texts = records.keys.texts(padded_keys) if records_by_key else [None] * len(guesses)
-    padded_matches = {
-        position: (padded, text)
-        for (position, padded), text in zip(guesses, texts, strict=True)
+    guessed_keys = [guess for _, guess in guesses]
+    records_by_key = records.by_key(guessed_keys)
+    texts = records.keys.texts(guessed_keys) if records_by_key else [None] * len(guesses)
+    guessed_matches = {
+        position: (guess, text)
+        for (position, guess), text in zip(guesses, texts, strict=True)
         if text in records_by_key
     }
-    for position, (padded, text) in padded_matches.items():
-        problems = _problems(ctx, ctx.binding.key, keys[position], padded)
+    for position, (guess, text) in guessed_matches.items():
+        problems = _problems(ctx, ctx.binding.key, keys[position], guess)
         rows[position].problems += problems
         if not all(problem.warning for problem in problems):
             # With this key, a sync spares the record even if the row is left out.
             matches.key_texts[position] = text
 
 
-def _key_by_padded_names(ctx: UploadContext, values: Sequence[Values], matches: Matches) -> None:
-    """Pad the key of a row if it has a lookup that lost its zeros, so a sync spares the record."""
+def _key_by_guessed_names(ctx: UploadContext, values: Sequence[Values], matches: Matches) -> None:
+    """Give a row the key that it would have with a lookup's zeros mended, so a sync spares the record."""
     mended: dict[int, Values] = {}
     for name in [name for name in ctx.binding.key if name in ctx.related]:
         related, unknown = ctx.related[name], unresolved_among([row_values[name] for row_values in values])
-        padded = related.find_with_zeros({missing.parts for _, missing in unknown if not missing.candidates})
-        ids = related.find(set(padded.values()))
+        spellings = related.find_with_zeros(
+            {missing.parts for _, missing in unknown if not missing.candidates}
+        )
+        ids = related.find(set(spellings.values()))
         for position, missing in unknown:
-            if spelling := padded.get(missing.parts):
+            if spelling := spellings.get(missing.parts):
                 problems = _problems(ctx, ctx.binding.file_fields_of(name), missing.parts, spelling)
                 if not all(problem.warning for problem in problems):
                     mended[position] = mended.get(position, values[position]) | {name: ids[spelling]}
@@ -81,11 +83,13 @@ def check_zeros_in_names(ctx: UploadContext, name: str, rows: Sequence[Row]) -> 
         for position, missing in unresolved
         if not (missing.candidates or missing.is_in_earlier_part)
     ]
-    padded = related.find_with_zeros({missing.parts for _, missing in unknown})
+    spellings = related.find_with_zeros({missing.parts for _, missing in unknown})
     blocked = set()
-    for position, missing in unknown if padded else ():
-        if missing.parts in padded:
-            problems = _problems(ctx, ctx.binding.file_fields_of(name), missing.parts, padded[missing.parts])
+    for position, missing in unknown if spellings else ():
+        if missing.parts in spellings:
+            problems = _problems(
+                ctx, ctx.binding.file_fields_of(name), missing.parts, spellings[missing.parts]
+            )
             rows[position].problems += problems
             if not all(problem.warning for problem in problems):
                 blocked.add(position)
@@ -93,11 +97,11 @@ def check_zeros_in_names(ctx: UploadContext, name: str, rows: Sequence[Row]) -> 
 
 
 def _problems(
-    ctx: UploadContext, fields: Sequence[str], typed: Sequence[str], padded: Sequence[str]
+    ctx: UploadContext, fields: Sequence[str], typed: Sequence[str], found: Sequence[str]
 ) -> tuple[Problem, ...]:
     """Return a problem for each part whose zeros differ. It quotes only what may be shown of a record."""
     problems = []
-    for field, value, stored in zip(fields, typed, padded, strict=True):
+    for field, value, stored in zip(fields, typed, found, strict=True):
         if value == stored:
             continue
         may_quote = ctx.resource.show_records and not ctx.binding.field(field).sensitive

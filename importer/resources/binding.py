@@ -117,10 +117,6 @@ class Binding:
     def uses_orm(self) -> bool:
         return self.resource.model is not None and not self.resource.bulk
 
-    @property
-    def chunk_size(self) -> int:
-        return self.resource.chunk_size or (100 if self.shape is None else 4000 if self.uses_orm else 5000)
-
     def can_clear(self, name: str) -> bool:
         """Say whether an update may make this field blank."""
         nullable = name not in self.columns or self.columns[name].nullable

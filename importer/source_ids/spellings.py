@@ -4,26 +4,29 @@ pandas writes a column of whole numbers with `.0` as soon as it has a blank. A s
 `.0` or `.00` if the column has a number format. Three zeros may be thousands, so `17.000` is another id.
 """
 
-import re
+from importer.text import WHOLE_NUMBER, ZERO_DECIMALS
 
-_DECIMALS = (".0", ".00")
-# Past 15 digits, a program that wrote decimals may have rounded the number. `007` was never a number.
-_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,14})(?:\.00?)?")
-_PERHAPS_ROUNDED = re.compile(r"-?[1-9][0-9]{15,}\.00?")
+_MOST_EXACT_DIGITS = 15  # past these, a program that wrote decimals may have rounded the number
+
+
+def _whole_number(source_id: str) -> str | None:
+    """Return the whole number that an id spells, without decimals, unless it is too long to be exact."""
+    match = WHOLE_NUMBER.fullmatch(source_id)
+    return match[1] if match and len(match[1].lstrip("-")) <= _MOST_EXACT_DIGITS else None
 
 
 def plain_spelling(source_id: str) -> str:
     """Return the spelling that a new link is stored with: a whole number has no decimals."""
-    match = source_id.endswith(_DECIMALS) and _WHOLE_NUMBER.fullmatch(source_id)
-    return match[1] if match else source_id
+    return (_whole_number(source_id) or source_id) if source_id.endswith(ZERO_DECIMALS) else source_id
 
 
 def other_spellings(source_id: str) -> list[str]:
     """List the other spellings that a source id's link may have. Release 0.3 stored an id as it came."""
-    if not (match := _WHOLE_NUMBER.fullmatch(source_id)):
+    if (number := _whole_number(source_id)) is None:
         return []
-    return [spelling for ending in ("", *_DECIMALS) if (spelling := match[1] + ending) != source_id]
+    return [spelling for ending in ("", *ZERO_DECIMALS) if (spelling := number + ending) != source_id]
 
 
 def may_be_rounded(source_id: str) -> bool:
-    return source_id.endswith(_DECIMALS) and _PERHAPS_ROUNDED.fullmatch(source_id) is not None
+    has_decimals = source_id.endswith(ZERO_DECIMALS) and WHOLE_NUMBER.fullmatch(source_id) is not None
+    return has_decimals and _whole_number(source_id) is None

@@ -39,14 +39,11 @@ class BulkWriter(Writer):
     ) -> list[Identity]:
         """Insert the tuples by the first of three ways that applies, and return the identities in order.
 
-        1. `Backend.insert_via_driver` is the fast way for values that cannot be sent as JSON: all of MySQL's,
-           and SQLite's decimals and floats. It needs a generated id, and no blank that takes a default.
-        2. `_insert_from_json` is the fast way on PostgreSQL, and for SQLite's other types. It copes with any
-           kind of id, and with defaults that are SQL.
+        1. `Backend.insert_via_driver` is the fast way on SQLite and MySQL. It needs a generated id, and no
+           blank that takes a default.
+        2. `_insert_from_json` is the fast way on PostgreSQL, and on SQLite where the first does not apply. It
+           copes with any kind of id, and with defaults that are SQL, but not with every type.
         3. `_insert_grouped_by_blanks` takes any type and any default, but is three times slower.
-
-        For 20,000 rows of four columns on SQLite, the CPU time is 45 ms by the second way and 152 ms by the
-        third. With a decimal column, it is 52 ms by the first way and 177 ms by the third.
         """
         columns, tuples = self._with_model_columns(columns, tuples)
         defaulted = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, islice, product
+from itertools import chain, product
 from operator import itemgetter
 from typing import Any
 
@@ -16,8 +16,9 @@ from importer.db.backends.lists import Condition
 from importer.db.backends.stored_values import Stored, plain
 from importer.fields import Field
 from importer.lookups.declaration import Lookup
+from importer.targets.numeric_codes import NUMBER_STARTS, NumericCodes, with_other_zeros
 from importer.targets.scoped import Scoped
-from importer.targets.spellings import Fold, Spellings, ZeroPadding, holds_text, normalize, normalize_all
+from importer.targets.spellings import Fold, Spellings, holds_text, normalize, normalize_all
 
 Key = tuple[Any, ...]
 
@@ -137,7 +138,7 @@ class RecordKeys(Keys):
     ) -> None:
         super().__init__(scoped, fields, columns)
         self._spellings: dict[int, Spellings] = {}
-        self._paddings: dict[int, ZeroPadding] = {}
+        self._codes: dict[int, NumericCodes] = {}
         self._asked_in_lower_case: set[int] = set()
         self._lowered_by_index: set[int] = set()
         for position, (field, column) in enumerate(zip(fields, columns, strict=True)):
@@ -165,7 +166,7 @@ class RecordKeys(Keys):
             lambda stored: stored != normalize(stored.lower() if lowers else stored),
             capitals=lowers and not lowercase_indexes,
         )
-        self._paddings[position] = ZeroPadding(self._scoped, column)
+        self._codes[position] = NumericCodes(self._scoped, column)
 
     def _speller(self, position: int, keys: Sequence[Key]) -> Callable[[Any], Iterable[Any]] | None:
         if position not in self._spellings:
@@ -191,6 +192,10 @@ class RecordKeys(Keys):
         }
         return lambda value: {value, *spellings[value or ""]} if isinstance(value, str | None) else (value,)
 
+    def has_irregular_spellings(self) -> bool:
+        """Say whether `conditions` has stored spellings to ask for, besides the keys themselves."""
+        return any(spellings.exist() for spellings in self._spellings.values())
+
     def exact_text(self, key: Sequence[Any], text: str) -> str:
         """Return a text that tells one stored key from the others that share its `stored_texts`."""
         parts = [str(plain(part)) for part in key]
@@ -199,19 +204,15 @@ class RecordKeys(Keys):
 
     def with_zeros(self, keys: Mapping[int, Key]) -> Iterator[tuple[int, Key]]:
         """Yield, by position, what these keys may have been before a program changed their zeros."""
-        paddings = self._paddings
         numeric = {
             position: key
-            for part_index in paddings
+            for part_index in self._codes
             for position, key in keys.items()
-            if isinstance(part := key[part_index], str) and part[:1].isdigit()
+            if isinstance(part := key[part_index], str) and part[:1] in NUMBER_STARTS
         }
+        columns = list(map(self._codes.get, range(len(self._columns))))
         for position, key in numeric.items():
-            parts = [
-                [part, *paddings[part_index].of(part)] if part_index in paddings else [part]
-                for part_index, part in enumerate(key)
-            ]
-            yield from ((position, padded) for padded in islice(product(*parts), 1, None))
+            yield from ((position, guess) for guess in with_other_zeros(key, columns))
 
 
 def round_trip(column: Column[Any], dialect: sa.Dialect) -> Callable[[Any], Any] | None:

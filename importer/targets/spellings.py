@@ -1,13 +1,12 @@
-"""Find stored text that differs from a file's only in spacing, Unicode form, case or zeros.
+"""Find stored text that differs from a file's only in spacing, Unicode form or case.
 
 A query such as `trim(sku) IN (...)` would read the whole table for every chunk. Instead, the table is read
 once to learn which other spellings it has, and each chunk asks the column's index for those as well.
 """
 
-import re
 import sqlite3
 import weakref
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -24,10 +23,6 @@ from importer.text import tidy
 Fold = Callable[[list[str]], list[str]]
 
 _BATCH_SIZE = 5000
-_LONGEST_CODE = 40
-# A code that a program took for a number. One that kept its leading zeros was not taken for one.
-_WHOLE_NUMBER = re.compile(r"(0|[1-9][0-9]*)(?:\.00?)?")
-_DECIMALS = (".0", ".00")
 
 
 def normalize(text: str) -> str:
@@ -93,10 +88,14 @@ class Spellings:
         file.execute("CREATE TABLE known (folded TEXT, stored TEXT, PRIMARY KEY (folded, stored))")
         return file
 
+    def exist(self) -> bool:
+        """Say whether the column has any such value, as the table is now."""
+        self._read_new_records()
+        return not self._is_empty
+
     def of(self, values: Collection[str]) -> dict[str, list[str]]:
         """Return the stored spellings that match each value, for the values that have any."""
-        self._read_new_records()
-        if self._is_empty:
+        if not self.exist():
             return {}
         listed = list(values)
         query = "SELECT wanted.key, stored FROM json_each(?) AS wanted JOIN known ON folded = wanted.value"
@@ -143,36 +142,3 @@ class Spellings:
             pairs = zip(self._fold(stored), stored, strict=True)
             self._file.executemany("INSERT OR IGNORE INTO known VALUES (?, ?)", pairs)
         self._file.execute("DELETE FROM unfolded")
-
-
-class ZeroPadding:
-    """Finds how a column may hold a code that has lost its leading zeros, or has gained or lost a `.0`."""
-
-    def __init__(self, scoped: Scoped, column: Column[Any]) -> None:
-        self._scoped = scoped
-        self._column = column
-        self._holds_text = holds_text(column, scoped.backend.dialect)
-
-    @cached_property
-    def _widths(self) -> Sequence[int]:
-        """List the lengths of the stored values that start with a zero."""
-        text = func.trim(sa.type_coerce(self._column, sa.Text))
-        query = self._scoped.select(func.char_length(text)).where(func.substr(text, 1, 1) == "0").distinct()
-        return sorted(width for width in self._scoped.connection.scalars(query) if width <= _LONGEST_CODE)
-
-    @cached_property
-    def _decimals(self) -> Sequence[str]:
-        """Return the endings to try, which are none unless some stored value has one."""
-        text = sa.type_coerce(self._column, sa.Text)
-        query = self._scoped.select(sa.literal(1)).where(sa.or_(*map(text.endswith, _DECIMALS))).limit(1)
-        return _DECIMALS if self._scoped.connection.scalar(query) else ()
-
-    def of(self, value: Any) -> list[str]:
-        """Return the other ways in which the column may hold this value, if it is a whole number."""
-        match = _WHOLE_NUMBER.fullmatch(value) if isinstance(value, str) else None
-        if not (match and self._holds_text):
-            return []
-        digits = match[1]
-        padded = [digits.zfill(width) for width in self._widths if width > len(digits)]
-        spellings = [*(digits + ending for ending in self._decimals), *padded, digits]
-        return [spelling for spelling in spellings if spelling != value]

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from importer.bundles.earlier_parts import EarlierParts
 
 BATCH_ROWS = 5000
+_HANDLER_CHUNK_SIZE, _MODEL_CHUNK_SIZE = 100, 4000
 
 
 class EndedTransaction(SetupError):
@@ -223,8 +224,14 @@ class UploadContext:
     @property
     def chunk_size(self) -> int:
         """Return how many rows are imported in one transaction."""
-        size = self.upload.chunk_size or self.binding.chunk_size
+        size = self.upload.chunk_size or self.resource.chunk_size or self._default_chunk_size
         return min(size, self.upload.batch_limit or size)
+
+    @property
+    def _default_chunk_size(self) -> int:
+        if self.binding.shape is None:
+            return _HANDLER_CHUNK_SIZE
+        return _MODEL_CHUNK_SIZE if self.binding.uses_orm else self.services.backend.chunk_size
 
     @property
     def max_attempts(self) -> int:

@@ -150,16 +150,16 @@ def test_a_key_that_lost_its_zeros_is_invalid_and_names_the_stored_key(host, mod
 
 def test_a_key_that_gained_or_lost_decimals_makes_no_second_record_unless_it_is_kept(host):
     mount(host, ITEMS)
-    store(host, "items", "sku", "17", "18.0", "0019", "20", "21", "21.0")
-    file = "sku,stock\n17.0,1\n18,1\n19.00,1\n20.5,1\n21.0,1\n22.0,1\n"
+    store(host, "items", "sku", "17", "18.0", "0019", "20", "21", "21.0", "-23", "-024")
+    file = "sku,stock\n17.0,1\n18,1\n19.00,1\n20.5,1\n21.0,1\n22.0,1\n-23.0,1\n-24.0,1\n"
     rows = host.rows(upload := host.stage(file, mode="upsert"))
     found = {number: [(each.code, each.suggestion) for each in row.problems] for number, row in rows.items()}
-    doubted = {2: "17", 3: "18.0", 4: "0019"}
+    doubted = {2: "17", 3: "18.0", 4: "0019", 8: "-23", 9: "-024"}
     assert found == {5: [], 6: [], 7: []} | {
         number: [("added_decimals", sku)] for number, sku in doubted.items()
     }
     assert (upload := host.accept(upload)).created == 2 and upload.updated == 1
-    assert host.run(file, mode="upsert", reading={"keep": ["added_decimals"]}).created == 3
+    assert host.run(file, mode="upsert", reading={"keep": ["added_decimals"]}).created == 5
 
 
 def test_a_name_that_gained_decimals_creates_no_second_lookup_record(host):

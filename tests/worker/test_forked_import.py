@@ -96,6 +96,17 @@ def test_an_edit_or_a_refusal_after_a_chunk_was_converted_fails_only_its_row(hos
     assert reasons(host, upload).keys() == {27, 43}
 
 
+@pytest.mark.parametrize("spelling", ["K25", " K25"])
+def test_a_key_that_is_taken_after_its_chunk_was_converted_gets_no_second_record(host, monkeypatch, spelling):
+    def take():
+        host.sql("INSERT INTO items (sku) VALUES (:sku)", sku=spelling)
+        host.db.session.commit()
+
+    at_row(monkeypatch, 22, take)
+    upload = import_as_command(host, mount(host, ITEMS.replace("UNIQUE", "")).stage(file()))
+    assert (turns(host, upload), upload.created, upload.skipped) == ("cchchchc", 79, 1)
+
+
 @pytest.mark.parametrize(
     "mishap", [lambda: 1 / 0, lambda: os.kill(os.getpid(), signal.SIGKILL)], ids=["error", "kill"]
 )

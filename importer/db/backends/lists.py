@@ -226,16 +226,24 @@ class BulkOperations(ABC):
             or self.connection.get_execution_options().get("schema_translate_map")
         ):
             return None
-        binders = [bind_processor_of(column.type, self.dialect) for column in columns]
         try:
-            values: list[Sequence[Any]] = [
-                list(map(bind, column_values)) if bind else column_values
-                for bind, column_values in zip(binders, zip(*tuples, strict=True), strict=True)
-            ]
+            by_column = zip(columns, zip(*tuples, strict=True), strict=True)
+            values = [self._for_driver(column.type, column_values) for column, column_values in by_column]
         except Exception:  # SQLAlchemy will meet it too, and raise it as a row's fault
             return None
         preparer = self.dialect.identifier_preparer
         return f"{preparer.format_table(table)} ({', '.join(map(preparer.format_column, columns))})", values
+
+    def _for_driver(self, kind: TypeEngine[Any], values: Sequence[Any]) -> Sequence[Any]:
+        """Convert a column of values as its type would, but more quickly for the commonest types."""
+        bind, kinds = bind_processor_of(kind, self.dialect), set(map(type, values))
+        if Stored in kinds:
+            return list(map(passing_stored(bind), values))
+        if bind is None:
+            return values
+        if self._is_iso_date(kind) and kinds <= {date, NoneType}:
+            return [day and day.isoformat() for day in values]
+        return list(map(cache(bind) if isinstance(kind, sa.Enum) else bind, values))
 
     @abstractmethod
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:

@@ -253,7 +253,9 @@ class TextSource:
         self._file.seek(0)
         lines = 0
         while lines <= limit and (data := self._file.read(_COUNT_BYTES)):
-            lines += data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+            lines += data.count(b"\n")
+            if b"\r" in data:
+                lines += data.count(b"\r") - data.count(b"\r\n")
         return lines > limit
 
 

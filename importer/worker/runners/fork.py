@@ -18,6 +18,8 @@ from importer.services import Services
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 from importer.worker import chunks
+from importer.worker.chunks import Claim
+from importer.worker.loop import Step
 from importer.worker.session import Caller, WorkerSession, process_name
 
 SMALLEST_FILE_BYTES = 1_000_000  # a smaller file is done before a second process would pay for itself
@@ -77,6 +79,13 @@ def helper(
         if child:
             with suppress(ChildProcessError):  # the host may reap its children itself
                 os.waitpid(child, 0)
+
+
+def run_step(worker: WorkerSession, claim: Claim, step: Step) -> None:
+    """Run a step in the helper, without reporting progress or errors, which is left to the command."""
+    with worker.holding(claim), worker.ctx.as_step():
+        step(worker)
+    worker.end_batch()
 
 
 def _run_job(

@@ -40,7 +40,7 @@ def import_in_turns(worker: WorkerSession) -> None:
     worker.restart_heartbeat()  # its thread must not cross the fork
 
     def job(helper: WorkerSession, pipe: socket) -> None:
-        _Turns(helper, pipe, has_turn=False).take(spans[1::2], _run_in_helper)
+        _Turns(helper, pipe, has_turn=False).take(spans[1::2], fork.run_step)
 
     if fork.can_fork(services):
         with fork.helper(services, ctx.upload, job) as pipe:
@@ -109,10 +109,3 @@ class _Turns:
         with suppress(OSError):  # the other side has stopped
             self._pipe.sendall(_TURN.pack(*astuple(worker.pacer)))
         self._prepared = None  # freeing the rows takes a while, so it comes last
-
-
-def _run_in_helper(worker: WorkerSession, claim: Claim, step: Step) -> None:
-    """Run a step without reporting progress or errors, which is left to the command."""
-    with worker.holding(claim), worker.ctx.as_step():
-        step(worker)
-    worker.end_batch()

@@ -34,6 +34,4 @@ def _validate_batches(worker: WorkerSession, pipe: socket) -> None:
             return
         claim = claim_next_chunk(worker, only="validate") if unfinished.waiting["validate"] else None
         if claim:
-            with worker.holding(claim), worker.ctx.as_step():
-                validate_chunk(worker)
-            worker.end_batch()
+            fork.run_step(worker, claim, validate_chunk)

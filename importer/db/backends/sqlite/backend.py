@@ -74,6 +74,7 @@ class SQLite(Backend):
     title = "SQLite"
     oldest = (3, 35)
     allows_concurrent_writers = False
+    chunk_size = 8000  # each commit writes most pages of an index again, and no second chunk is in memory
     packs_decimals = False  # it keeps them as floats
 
     @staticmethod
@@ -161,17 +162,12 @@ class SQLite(Backend):
         return func.json_group_array(func.json_array(*columns))
 
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
-        self._load(target, columns)
-
-    def _load(self, target: str, columns: Sequence[Sequence[Any]]) -> int:
-        """Insert values given by column, many rows to a statement. Return the number of rows stored."""
+        """Insert many rows with each statement."""
         width, flat = len(columns), tuple(chain.from_iterable(zip(*columns, strict=True)))
-        placeholders, stored = f"({', '.join('?' * width)})", 0
         step = min(_ROWS_PER_STATEMENT, _MOST_VARIABLES // width) * width
         for size, groups in groupby((flat[start : start + step] for start in range(0, len(flat), step)), len):
-            statement = f"INSERT INTO {target} VALUES {', '.join([placeholders] * (size // width))}"
-            stored += self.connection.exec_driver_sql(statement, list(groups)).rowcount
-        return stored
+            statement = f"INSERT INTO {target} VALUES {', '.join([_placeholders(width)] * (size // width))}"
+            self.connection.exec_driver_sql(statement, list(groups))
 
     def execute_for_each(self, statement: sa.Update, names: Sequence[str], tuples: Tuples) -> int:
         """Run the UPDATE through the driver, because SQLAlchemy takes longer over each row than SQLite does.
@@ -296,15 +292,17 @@ class SQLite(Backend):
     def insert_via_driver(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
-        """Insert through the driver only if a type cannot be sent as JSON, which is otherwise as quick."""
-        if all(self.travels_as_json(column.type) for column in columns) or not identity or table.schema:
+        """Insert one row with each statement. A longer statement first copies each page that it changes."""
+        if not identity or table.schema:
             return None
         id_is_rowid, has_trigger, _ = self._rowid_facts(table, identity[0])
         if has_trigger or not id_is_rowid or identity[0] in set(columns):
             return None
         if (ready := self.prepare_driver_insert(table, columns, tuples)) is None:
             return None
-        stored = self._load(*ready)
+        target, values = ready
+        statement = f"INSERT INTO {target} VALUES {_placeholders(len(values))}"
+        stored = self.connection.exec_driver_sql(statement, list(zip(*values, strict=True))).rowcount
         last = self.connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
         return list(zip(range(last - stored + 1, last + 1)))
 
@@ -348,6 +346,10 @@ class SQLite(Backend):
         kind, _, constraint = message.partition(" constraint failed")
         constraint = constraint.removeprefix(": ").removeprefix("index '").removesuffix("'")
         return Refusal(_REFUSALS.get(kind, "value"), constraint, re.findall(r"\w+\.([^,]+)", constraint))
+
+
+def _placeholders(count: int) -> str:
+    return f"({', '.join('?' * count)})"
 
 
 class _Verified(Lenient):
