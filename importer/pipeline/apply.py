@@ -25,6 +25,7 @@ from importer.pipeline.savepoints import (
     write_isolating_failures,
 )
 from importer.pipeline.write import NO_EFFECT, WriteResult, log_writes, write_records
+from importer.privacy.host_queries import watching_queries
 from importer.source_ids.matching import link_rows
 from importer.targets.errors import HostFault, host_code
 from importer.targets.scoped import Identity
@@ -194,7 +195,8 @@ class Batch:
             return resolved
 
         try:
-            self._result.undo_log.related += in_savepoint(ctx, handle).related
+            with watching_queries(ctx.services, ctx.binding) as queries:
+                self._result.undo_log.related += in_savepoint(ctx, handle).related
         except Exception as error:
             if not self._is_handler_error(error):
                 raise
@@ -203,7 +205,7 @@ class Batch:
             is_rejected = isinstance(error, HostFault) and isinstance(error.error, Rejected)
             self._result.overrides[write.row.number] = OutcomeOverride(
                 REJECTED if is_rejected else WAITING,
-                explain_row_error(ctx, error),
+                queries.marked(explain_row_error(ctx, error)),
             )
             return False
         self._result.undo_log.created.append((write.row.number, ()))

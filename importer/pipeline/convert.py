@@ -28,6 +28,7 @@ from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved, as_list
 from importer.mapping.field_cells import Lines, cells_for, field_for, split_problems
 from importer.mapping.options import ColumnMapping
+from importer.privacy.host_queries import watching_queries
 from importer.privacy.sensitive import refuse_masks
 from importer.resources.resource import Row
 from importer.targets.json_columns import stored_text
@@ -112,7 +113,10 @@ def convert_column(
 ) -> tuple[list[Any], dict[int, Problem]]:
     """Convert one field's cells. Return the values, and the problems by position."""
     field = field_for(ctx.upload, _with_actual_decimals(ctx, name, ctx.binding.field(name)), convention)
-    values, problems = field.convert(cells := cells_for(ctx.upload.mapping, name, lines))
+    with watching_queries(ctx.services, ctx.binding) as queries:  # those of the field's validators
+        values, problems = field.convert(cells := cells_for(ctx.upload.mapping, name, lines))
+    if queries.read_sensitive:
+        problems = {position: queries.marked_problem(problem) for position, problem in problems.items()}
     if field.sensitive:
         refuse_masks(field, cells, values, problems)
     return values, problems

@@ -11,6 +11,7 @@ from importer.db.backends.facts import ErrorKind, Refusal
 from importer.errors import Rejected, SetupError
 from importer.i18n.messages import Message, joined
 from importer.logs import log_failure
+from importer.privacy.host_queries import watching_queries
 from importer.targets.errors import HostFault, RowRefused, host_code
 from importer.targets.target import DANGLING
 from importer.uploads.context import EndedTransaction, UploadContext
@@ -68,7 +69,8 @@ def write_isolating_failures(
             size = max(1, suspects // 2)
         batch = items[start : start + min(size, ctx.statement_row_limit or len(items))]
         try:
-            attempt = Attempt(batch, in_savepoint(ctx, partial(write, batch)))
+            with watching_queries(ctx.services, ctx.binding) as queries:
+                attempt = Attempt(batch, in_savepoint(ctx, partial(write, batch)))
             size, suspects = 2 * len(batch), max(0, suspects - len(batch))
         except Exception as error:
             if not is_row_error(error) or ctx.session.get_transaction() is not transaction:
@@ -80,7 +82,7 @@ def write_isolating_failures(
             if len(batch) > 1:
                 suspects = len(batch)
                 continue
-            attempt = Attempt(batch, refusal=explain_row_error(ctx, error))
+            attempt = Attempt(batch, refusal=queries.marked(explain_row_error(ctx, error)))
             size, suspects = 1, 0
         start += len(batch)
         yield attempt

@@ -31,8 +31,7 @@ from importer.pipeline.convert import (
 from importer.pipeline.match import match_rows
 from importer.pipeline.savepoints import explain_row_error
 from importer.pipeline.stored_records import StoredRecords, stored_for
-from importer.privacy.host_messages import marked_as_quoting
-from importer.privacy.sensitive import sensitive_fields
+from importer.privacy.host_queries import watching_queries
 from importer.resources.resource import Row
 from importer.resources.scope import as_type_of
 from importer.similar.rows import chosen_keys
@@ -123,14 +122,15 @@ def run_host_check(
             )
             if position in matches:
                 copies[position].read_stored = partial(stored.get, position)
-    if copies:
-        with ctx.calling_host():
-            savepoint = ctx.session.begin_nested()
-            ctx.resource.check(list(copies.values()), ctx.host_context)
-            savepoint.rollback()  # a check only reads
+    if not copies:
+        return {}
+    # The watch also sees the query that reads a row's `stored`.
+    with ctx.calling_host(), watching_queries(ctx.services, ctx.binding) as queries:
+        savepoint = ctx.session.begin_nested()
+        ctx.resource.check(list(copies.values()), ctx.host_context)
+        savepoint.rollback()  # a check only reads
     for position, row in copies.items():
-        may_quote = row.problems and position in stored.given and sensitive_fields(ctx.binding)
-        rows[position].problems += marked_as_quoting(row.problems) if may_quote else row.problems
+        rows[position].problems += tuple(map(queries.marked_problem, row.problems))
     return stored.given
 
 
@@ -180,10 +180,15 @@ def _run_transform(
     """Call the transform for each of these rows, with what it takes after `values` and `context`."""
     if not arguments:
         return {}
-    with ctx.calling_host():
+    with ctx.calling_host(), watching_queries(ctx.services, ctx.binding) as queries:
         savepoint = ctx.session.begin_nested()
         changed = {row: _transform(ctx, row, *more) for row, more in arguments.items()}
         savepoint.rollback()  # a transform only reads
+    for row in arguments if queries.read_sensitive else ():
+        row.problems = tuple(
+            queries.marked_problem(problem) if problem.code == REFUSED else problem
+            for problem in row.problems
+        )
     for row in keys.keys() & arguments.keys():
         row.values |= keys[row]
     return changed

@@ -28,6 +28,7 @@ from importer.pipeline.max_change import flag_large_changes
 from importer.pipeline.stored_records import checksum_of
 from importer.pipeline.transform import earlier_parts_of, rows_to_write, run_host_check
 from importer.pipeline.zeros_in_codes import check_zeros_in_keys, check_zeros_in_names
+from importer.privacy.host_queries import watching_queries
 from importer.resources.resource import Row
 from importer.similar import rows as near_duplicates
 from importer.source_ids.declaration import SOURCE_ID
@@ -101,9 +102,14 @@ class _Batch:
         """Match the rows to stored records, and flag those whose match does not suit the upload's mode."""
         ctx, target = self.ctx, self.ctx.target
         if target and target.has_validators:
-            validated = [target.apply_validators(values) for values in self.values]
+            with watching_queries(ctx.services, ctx.binding) as queries:
+                validated = [target.apply_validators(values) for values in self.values]
             self.values = [values for values, _ in validated]
-            self.complaints = {position: errors for position, (_, errors) in enumerate(validated) if errors}
+            self.complaints = {
+                position: {name: queries.marked(error) for name, error in errors.items()}
+                for position, (_, errors) in enumerate(validated)
+                if errors
+            }
         if not ctx.binding.key_fields:
             return
         bad_keys = [

@@ -6,12 +6,12 @@ sentences are `Message`s, and so a plain text is a host's.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from importer.fields.problems import Problem
 from importer.i18n.messages import Message, with_params
 from importer.privacy.masks import Secrets
-from importer.resources.quoting import quotes_records, quoting
+from importer.resources.quoting import quotes_records
 from importer.resources.resource import Resource
 
 WITHHELD = Message("The application's message is hidden, because it may quote a sensitive value.")
@@ -50,15 +50,10 @@ def masked_reason(reason: str | None, values: Iterable[str]) -> str | None:
     return reason and Secrets(values).hide(withheld(reason))
 
 
-def marked_as_quoting(problems: Sequence[Problem]) -> tuple[Problem, ...]:
-    """Mark the problems that a `check` found after reading a record that has a sensitive field."""
-    return tuple(problem._replace(message=quoting(problem.message, WITHHELD)) for problem in problems)
-
-
 def may_quote_record(problem: Problem, resource: Resource, *, has_record: bool) -> bool:
-    """Say whether the host's code had the row's stored record in hand when it reported this problem."""
+    """Say whether the host's code had a stored record in hand when it reported this problem."""
+    if quotes_records(problem.message):
+        return True
     if problem.code in _WRITE_CODES:
         return has_record
-    if problem.code == TRANSFORM_CODE:
-        return resource.transform_takes_stored
-    return problem.code in CHECK_CODES and quotes_records(problem.message)
+    return problem.code == TRANSFORM_CODE and resource.transform_takes_stored

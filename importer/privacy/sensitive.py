@@ -109,10 +109,11 @@ class SensitiveParts:
     def _host_saw_no_value(self, problem: Problem) -> bool:
         """Say whether a problem comes from code that was given no sensitive value."""
         resource = self._binding.resource
+        if quotes_records(problem.message):
+            return False
         if problem.code not in host_messages.CHECK_CODES:
             return problem.field not in {"", *self.fields}  # a field's validator gets only its own value
-        has_values = resource.transform or not self.fields.isdisjoint(self._upload.mapping.filled_fields)
-        return not (has_values or quotes_records(problem.message))
+        return not resource.transform and self.fields.isdisjoint(self._upload.mapping.filled_fields)
 
     def group(self, group: ProblemGroup, secrets: Secrets) -> ProblemGroup:
         """Return a group of problems whose message and suggestion have no sensitive value."""

@@ -1,7 +1,9 @@
 """A host's message may spell a sensitive value in any way. Here each spells it backwards."""
 
 import re
+from functools import partial
 
+import pytest
 import sqlalchemy as sa
 
 from importer import Actor, Resource, Text
@@ -69,14 +71,15 @@ def test_a_message_is_read_only_by_those_who_may_see_what_its_code_was_given(sql
     )
     of_file = {"open", "field", "check", "transform"}
     assert quoted_to(host, PAYROLL, upload) == of_file | {"stored1"}
-    assert quoted_to(host, ANA, upload) == of_file
+    # The check has read S1's record, and could quote it for any row of the batch.
+    assert quoted_to(host, ANA, upload) == of_file - {"check"}
     assert quoted_to(host, COLLEAGUE, upload) == {"open"}
     assert "Not transform_mark." in host.client(ANA).get(f"/imports/uploads/{upload.id}?tab=valid").text
     assert WITHHELD in host.api("GET", f"/{upload.id}/rows", COLLEAGUE).text
 
     host.accept(upload)
     assert quoted_to(host, PAYROLL, upload) == of_file | {"write", "stored2"}
-    assert quoted_to(host, ANA, upload) == of_file | {"write"}
+    assert quoted_to(host, ANA, upload) == of_file - {"check"} | {"write"}
     assert quoted_to(host, COLLEAGUE, upload) == {"open"}
 
     let_hours_pass(host, 25)
@@ -85,6 +88,56 @@ def test_a_message_is_read_only_by_those_who_may_see_what_its_code_was_given(sql
     assert holding(host, *markers).keys() == {"open_mark"}
 
 
-def test_a_check_that_was_given_no_sensitive_value_is_read_by_everybody(sqlite_host):
+def test_a_check_that_read_no_record_is_read_by_those_who_may_see_the_files_cells(sqlite_host):
     host = mount_people(sqlite_host)
+    upload = host.stage("badge,name,code\nB1,checked,kram_nwo\n", resource="plain")
+    assert (quoted_to(host, ANA, upload), quoted_to(host, COLLEAGUE, upload)) == ({"own"}, set())
     assert quoted_to(host, COLLEAGUE, host.stage("badge,name\nB1,checked\n", resource="plain")) == {"enon"}
+
+
+@pytest.mark.parametrize("caller", ["field", "model", "check", "transform", "event", "handler"])
+def test_a_message_is_hidden_if_its_code_selected_a_sensitive_column(sqlite_host, caller):
+    host = sqlite_host
+
+    class Person(host.db.Model):
+        id = sa.Column(sa.Integer, primary_key=True)
+        badge = sa.Column(sa.String(20), unique=True)
+        code = sa.Column(sa.String(40))
+
+        @sa.orm.validates("badge")
+        def validate_badge(self, _, badge):
+            return refuse("model", badge)
+
+    queries = {
+        "everything": sa.text("SELECT * FROM person"),
+        "renamed": sa.select(Person.code.label("other")),
+        "filtered": sa.select(Person.badge).where(Person.code.is_not(None)),
+    }
+
+    def refuse(asking, badge):
+        if asking == caller:
+            raise ValueError(f"Not {host.db.session.connection().execute(queries[badge]).one()[-1][::-1]}.")
+        return badge
+
+    def check(rows, context):
+        try:
+            refuse("check", rows[0]["badge"])
+        except ValueError as error:
+            rows[0].reject(str(error))
+
+    sa.event.listen(Person, "before_insert", lambda _, __, person: refuse("event", person.badge))
+    options = {
+        "check": {"model": Person, "check": check},
+        "transform": {"model": Person, "transform": lambda row, _: refuse("transform", row["badge"]) and row},
+        "handler": {"handler": lambda row, _: refuse("handler", row["badge"]), "max_attempts": 1},
+    }.get(caller, {"model": Person})
+    fields = [Text("badge", validators=[partial(refuse, "field")]), Text("code", sensitive=True)]
+    host.mount(Resource("people", fields=fields, can={"reveal": ["payroll"]}, **options))
+    host.sql("INSERT INTO person (badge, code) VALUES ('kram_nepo', 'kram_terces')")
+    for query, quoted in {"everything": "secret", "renamed": "secret", "filtered": "open"}.items():
+        upload = host.stage(f"badge\n{query}\n")
+        if caller in ("event", "handler"):
+            host.accept(upload)
+        assert quoted_to(host, PAYROLL, upload) == {quoted}
+        assert quoted_to(host, ANA, upload) == {quoted} - {"secret"}
+        assert "secret" not in quoted_to(host, COLLEAGUE, upload)
