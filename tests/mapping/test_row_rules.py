@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 
 import openpyxl
 import pytest
@@ -100,6 +101,14 @@ def test_an_unpivoted_files_report_names_its_own_cells_and_can_be_uploaded_again
         mended = workbook(*([{"lots": 7, "few": 8}.get(cell, cell) for cell in row] for row in rows))
     assert prices.run(mended).parent_id == upload.id  # with no options: the report finds its upload's rules
     assert stored_prices(prices)[3:5] == ["C USD 7", "D EUR 8"]
+
+
+def test_the_home_page_and_history_number_an_unpivoted_row_as_its_file_does(prices):
+    prices.run("sku,EUR,USD\nA,1,2\nB,3,4\n", reading=UNPIVOT)
+    prices.run("sku,EUR,USD\nC,,\nD,,lots\n", reading=UNPIVOT)
+    assert re.search(r"[Rr]ow 3: [^<]*lots", prices.client().get("/imports/").text)
+    (entry,) = prices.client().get("/imports/api/records/prices/4/history").json
+    assert entry["row"] == 3
 
 
 def test_unpivoted_rows_are_mended_in_their_own_cells(prices):

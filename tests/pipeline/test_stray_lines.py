@@ -128,3 +128,12 @@ def test_a_file_with_no_header_is_asked_about_each_time_and_its_report_comes_bac
 def test_a_header_that_names_nothing_is_pointed_out(host):
     upload = host.stage("A,Bolt\nB,Nut\n", reading={"map": ["#1=sku", "#2=name"]})
     assert "Row 1 ('A', 'Bolt') was taken for the header" in upload.notices[0]
+
+
+def test_the_last_rows_are_checked_again_only_if_one_may_be_a_footer(host):
+    batches = []
+    host.services.resources["items"].check = lambda rows, context: batches.append(len(rows))
+    host.stage(TOP)
+    assert batches == [2]
+    assert codes(host, host.stage(TOP + "Total,,5\n")) == {4: "total_row"}
+    assert batches == [2, 2, 2]
