@@ -53,7 +53,7 @@ _watched: ContextVar[HostQueries | None] = ContextVar("importer_host_queries", d
 @contextmanager
 def watching_queries(services: Services, binding: Binding) -> Iterator[HostQueries]:
     """Watch this thread's queries during the block, on any of the app's engines."""
-    queries = HostQueries(names := _sensitive_column_names(binding))
+    queries = HostQueries(names := binding.sensitive_column_names)
     for engine in (services.engine, *services.other_engines) if names else ():
         if not event.contains(engine, "after_cursor_execute", _note_statement):
             event.listen(engine, "after_cursor_execute", _note_statement)
@@ -67,15 +67,3 @@ def watching_queries(services: Services, binding: Binding) -> Iterator[HostQueri
 def _note_statement(_: Any, cursor: Any, statement: str, *rest: Any) -> None:
     if (queries := _watched.get()) and cursor.description:
         queries.note(statement, [column[0] for column in cursor.description])
-
-
-def _sensitive_column_names(binding: Binding) -> set[str]:
-    """Name the columns that hold sensitive values. A handler's are taken to have its fields' names."""
-    columns = (binding.parent.binding.columns if binding.parent else {}) | binding.columns
-    columns |= {name: custom.column for name, custom in binding.custom.items()}
-    columns |= {part.name: part.column for relation in binding.relations.values() for part in relation.parts}
-    return {
-        (columns[name].name if name in columns else name).lower()
-        for name, field in binding.fields.items()
-        if field.sensitive
-    }

@@ -117,6 +117,18 @@ class Binding:
     def uses_orm(self) -> bool:
         return self.resource.model is not None and not self.resource.bulk
 
+    @cached_property
+    def sensitive_column_names(self) -> set[str]:
+        """Name, in lower case, the columns with sensitive values. A handler's are named after its fields."""
+        columns = (self.parent.binding.columns if self.parent else {}) | self.columns
+        columns |= {name: custom.column for name, custom in self.custom.items()}
+        columns |= {part.name: part.column for relation in self.relations.values() for part in relation.parts}
+        return {
+            (columns[name].name if name in columns else name).lower()
+            for name, field in self.fields.items()
+            if field.sensitive
+        }
+
     def can_clear(self, name: str) -> bool:
         """Say whether an update may make this field blank."""
         nullable = name not in self.columns or self.columns[name].nullable

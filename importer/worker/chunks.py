@@ -113,14 +113,14 @@ class _TimedStatements:
             errors=chunks.c.errors + bindparam("more_errors"),
         )
 
-    @staticmethod
-    @cache
-    def of(backend: type[Backend]) -> "_TimedStatements":
-        return _TimedStatements(backend.clock())
-
 
 def _timed(connection: Connection) -> _TimedStatements:
-    return _TimedStatements.of(type(backend_of(connection)))
+    return _timed_for(type(backend_of(connection)))
+
+
+@cache
+def _timed_for(backend: type[Backend]) -> _TimedStatements:
+    return _TimedStatements(backend.clock())
 
 
 class OpenChunks(NamedTuple):

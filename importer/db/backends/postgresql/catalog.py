@@ -28,8 +28,8 @@ LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[place]
 WHERE indrelid = to_regclass(:table) ORDER BY class.relname, place
 """
 _COLUMNS = f"""
-SELECT {domains.MAY_HAVE_DOMAIN}, attname, format_type(atttypid, atttypmod), NOT attnotnull, atthasdef OR
-attidentity <> '',
+SELECT {domains.MAY_HAVE_DOMAIN},
+  attname, format_type(atttypid, atttypmod), NOT attnotnull, atthasdef OR attidentity <> '',
   attidentity = 'a' OR attgenerated <> '',
   CASE WHEN base = 'timestamptz'::regtype THEN 'instant' WHEN typcategory = 'D' THEN 'moment'
     WHEN base IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype) THEN 'integer'
