@@ -51,7 +51,7 @@ class Backend(Catalog):
     oldest: ClassVar[tuple[int, ...]] = ()  # the oldest version that runs our SQL
     # False where one writer holds up all others, so that long work must leave them gaps.
     allows_concurrent_writers: ClassVar[bool] = True
-    chunk_size: ClassVar[int] = 4000  # the rows in a bulk import's commit, unless the resource says otherwise
+    chunk_size: ClassVar[int] = 5000  # the rows in a bulk import's commit, unless the resource says otherwise
 
     @classmethod
     def prepare(cls, engine: Engine) -> None:
