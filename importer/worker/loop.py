@@ -124,6 +124,7 @@ def _work_on_rows(services: Services, upload: Upload, caller: Caller) -> bool:
     try:
         has_staged = False
         while not caller.stopping():
+            caller.before_claim(worker)
             claim = claim_next_chunk(worker)
             if claim is None and has_staged and worker.ctx.upload.status == "staging":
                 claim = _wait_for_staging_chunk(worker)
@@ -132,7 +133,6 @@ def _work_on_rows(services: Services, upload: Upload, caller: Caller) -> bool:
                     services, upload_id, worker.should_yield
                 )
             run_step(worker, claim)
-            caller.after_chunk(worker)
             has_staged = claim.kind in STAGING_KINDS
             # Checked only after some work, or two jobs could yield to each other for ever.
             if worker.should_yield():

@@ -38,7 +38,7 @@ class Caller:
     name: str  # stored with each claim
     stopping: Callable[[], bool] = lambda: False  # the process is shutting down
     others_waiting: Callable[[], bool] = lambda: False  # another upload needs this worker
-    after_chunk: Callable[["WorkerSession"], None] = lambda worker: None  # it may run further chunks itself
+    before_claim: Callable[["WorkerSession"], None] = lambda worker: None  # it may run chunks itself
 
 
 @dataclass

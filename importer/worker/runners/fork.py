@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from select import select
 from socket import socket, socketpair
 
 from importer.db.backends import has_one_connection
@@ -79,6 +80,11 @@ def helper(
         if child:
             with suppress(ChildProcessError):  # the host may reap its children itself
                 os.waitpid(child, 0)
+
+
+def is_closed(pipe: socket, wait: float = 0) -> bool:
+    """Say whether the other side has closed a pipe on which it sends nothing, waiting so many seconds."""
+    return bool(select([pipe], [], [], wait)[0])
 
 
 def run_step(worker: WorkerSession, claim: Claim, step: Step) -> None:

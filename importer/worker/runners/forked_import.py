@@ -1,8 +1,10 @@
-"""Import a command's large file on two cores, where the database has one writer at a time.
+"""Import a command's large file on two cores, with a forked helper.
 
-The command and a forked helper take the chunks in turn. Each reads and converts its next chunk while the
-other writes. It claims that chunk only when its turn comes, so chunks still run one at a time and in row
-order. At anything unusual both stop, and the command's ordinary loop goes on from there.
+On a database server, both simply claim chunks, as any two workers do. Where the database has one writer at a
+time, they take the chunks in turn. Each reads and converts its next chunk while the other writes. It claims
+that chunk only when its turn comes, so chunks still run one at a time and in row order.
+
+At anything unusual the sharing stops, and the command's ordinary loop goes on from there.
 """
 
 import struct
@@ -13,11 +15,16 @@ from socket import socket
 
 from sqlalchemy import TypeDecorator
 
+from importer.errors import SetupError
 from importer.pipeline.import_chunk import Prepared, import_chunk, prepare
+from importer.services import Services
+from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
+from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.loop import Step, claim_next_chunk, run_step
+from importer.worker.planning import advance, concurrency_limit
 from importer.worker.runners import fork
 from importer.worker.session import WorkerSession, WritePacer
 
@@ -26,25 +33,63 @@ _TURN = struct.Struct("dd")  # passing the turn also passes the `WritePacer`, so
 _FEWEST_CHUNKS = 4  # with fewer, the helper would not pay for its start
 
 
-def import_in_turns(worker: WorkerSession) -> None:
-    """Share the remaining chunks with a helper, if the worker has just run the import's first chunk."""
-    ctx, services, claim = worker.ctx, worker.services, worker.claim
-    is_first = (
-        claim.kind == "import" and claim.pass_number == 1 and ctx.upload.done == ctx.upload.untried_rows
-    )
-    if not is_first or services.backend.allows_concurrent_writers or not _may_share(ctx):
-        return
-    spans = chunks.waiting_spans(ctx.connection, ctx.upload.id, "import")
-    if len(spans) < _FEWEST_CHUNKS:
+def is_possible(services: Services, upload: Upload) -> bool:
+    """Say whether `share_import` would have a helper for this upload, given enough chunks."""
+    try:
+        return (
+            not upload.pass_number and fork.can_fork(services) and _may_share(UploadContext(services, upload))
+        )
+    except SetupError:  # the ordinary loop will meet it too, and report it
+        return False
+
+
+def share_import(worker: WorkerSession) -> None:
+    """Import the upload's chunks together with a helper, if the first of them is due."""
+    ctx, services = worker.ctx, worker.services
+    if not (_is_about_to_begin(ctx.upload) and _may_share(ctx)):
         return
     worker.restart_heartbeat()  # its thread must not cross the fork
+    if not fork.can_fork(services) or len(spans := _plan(ctx)) < _FEWEST_CHUNKS:
+        return
+    if not services.backend.allows_concurrent_writers:
+        _import_in_turns(worker, spans)
+    elif concurrency_limit(services, ctx.upload) > 1:
+        with fork.helper(services, ctx.upload, _take_import_chunks):
+            _take_any_chunks(worker)
 
+
+def _import_in_turns(worker: WorkerSession, spans: Sequence[Span]) -> None:
     def job(helper: WorkerSession, pipe: socket) -> None:
         _Turns(helper, pipe, has_turn=False).take(spans[1::2], fork.run_step)
 
-    if fork.can_fork(services):
-        with fork.helper(services, ctx.upload, job) as pipe:
-            _Turns(worker, pipe, has_turn=True).take(spans[::2], run_step)
+    with fork.helper(worker.services, worker.ctx.upload, job) as pipe:
+        _Turns(worker, pipe, has_turn=True).take(spans[::2], run_step)
+
+
+def _is_about_to_begin(upload: Upload) -> bool:
+    is_first_pass = upload.status in ("accepted", "processing") and upload.pass_number <= 1
+    return is_first_pass and upload.done == upload.untried_rows
+
+
+def _plan(ctx: UploadContext) -> list[Span]:
+    """Start the import if it has been accepted, and list the spans of its chunks if they may run now."""
+    with ctx.services.write_transaction() as connection:
+        if (upload := upload_queries.find(connection, ctx.upload.id, lock=True)) is None:
+            return []
+        ctx.upload = upload
+        return chunks.waiting_spans(connection, upload.id, "import") if advance(ctx).kind == "import" else []
+
+
+def _take_import_chunks(helper: WorkerSession, pipe: socket) -> None:
+    """Import whichever chunk is next, until none is due or the command has stopped."""
+    while not fork.is_closed(pipe) and (claim := claim_next_chunk(helper, only="import")):
+        fork.run_step(helper, claim, import_chunk)
+
+
+def _take_any_chunks(worker: WorkerSession) -> None:
+    """Run chunks of every kind, so that `after_commit` does not have to wait for the import's end."""
+    while not worker.caller.stopping() and (claim := claim_next_chunk(worker)):
+        run_step(worker, claim)
 
 
 def _may_share(ctx: UploadContext) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from select import select
 from socket import socket
 
 from importer.pipeline.validate_chunk import validate_chunk
@@ -27,7 +26,7 @@ def validation_helper(services: Services, upload: Upload) -> Iterator[None]:
 def _validate_batches(worker: WorkerSession, pipe: socket) -> None:
     """Validate the batches that the command hands over, until staging is over or the pipe is closed."""
     services, claim = worker.services, None
-    while not select([pipe], [], [], 0 if claim else POLL_SECONDS)[0]:
+    while not fork.is_closed(pipe, 0 if claim else POLL_SECONDS):
         unfinished = chunks.count_open(services.connection, worker.ctx.upload.id)
         services.session().rollback()
         if not unfinished.has("stage"):

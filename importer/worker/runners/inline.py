@@ -10,7 +10,7 @@ from importer.services import Services
 from importer.uploads.upload import Upload
 from importer.worker.loop import work
 from importer.worker.planning import concurrency_limit
-from importer.worker.runners.forked_import import import_in_turns
+from importer.worker.runners import forked_import
 from importer.worker.session import Caller, process_name
 
 MOST_THREADS = 4  # each needs two connections of the pool
@@ -24,11 +24,11 @@ def work_until_idle(
 ) -> Upload:
     """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks.
 
-    Only a command passes `threads`. On a database with one writer, it gets a forked helper in their place.
+    Only a command passes `threads`. Where it can, it gets a forked helper in their place.
     """
     caller = Caller(process_name(), stopping)
     if threads > 1:
-        caller = replace(caller, after_chunk=import_in_turns)
+        caller = replace(caller, before_claim=forked_import.share_import)
 
     def work_on_thread() -> None:
         with services.own_session():
@@ -36,8 +36,7 @@ def work_until_idle(
 
     upload = services.load_upload(upload_id)
     while upload.working and not stopping():
-        useful = threads if services.resources[upload.resource].handler else _MOST_WRITING_THREADS
-        count = min(threads, useful, concurrency_limit(services, upload)) if upload.accepted_at else 1
+        count = _useful_threads(services, upload, threads)
         with ThreadPoolExecutor(thread_name_prefix="importer") as pool:
             futures = [pool.submit(work_on_thread) for _ in range(count - 1)]
             work(services, upload_id, caller)
@@ -51,3 +50,11 @@ def work_until_idle(
         return upload
     scrub(services, upload_id)  # whatever ended the upload, a command leaves no sensitive value behind
     return services.load_upload(upload_id)
+
+
+def _useful_threads(services: Services, upload: Upload, most: int) -> int:
+    """Return how many threads should work on an upload, the calling one included."""
+    if most == 1 or not upload.accepted_at or forked_import.is_possible(services, upload):
+        return 1
+    useful = most if services.resources[upload.resource].handler else _MOST_WRITING_THREADS
+    return min(most, useful, concurrency_limit(services, upload))
