@@ -11,7 +11,9 @@ from importer.db.backends.facts import ErrorKind, Refusal
 from importer.errors import Rejected, SetupError
 from importer.i18n.messages import Message, joined
 from importer.logs import log_failure
+from importer.privacy.host_messages import WITHHELD
 from importer.privacy.host_queries import watching_queries
+from importer.resources.quoting import quoting
 from importer.targets.errors import HostFault, RowRefused, host_code
 from importer.targets.target import DANGLING
 from importer.uploads.context import EndedTransaction, UploadContext
@@ -139,7 +141,10 @@ def _describe_refusal(ctx: UploadContext, refusal: Refusal) -> str:
     names = [labels[column] for column in columns if column in labels]
     fields = joined(names or [column.replace("_", " ") for column in columns], " and ")
     if refusal.kind == "trigger":
-        return Message("The database refused this row: {reason}", reason=refusal.message[:1000])
+        reason = refusal.message[:1000]
+        if ctx.binding.sensitive_column_names:  # a trigger's queries cannot be watched
+            reason = quoting(reason, WITHHELD)
+        return Message("The database refused this row: {reason}", reason=reason)
     if refusal.kind == "rule" and refusal.constraint.isidentifier():
         rule = refusal.constraint.replace("_", " ")
         return Message("This row breaks the rule '{rule}' of the database.", rule=rule)

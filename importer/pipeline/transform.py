@@ -124,11 +124,11 @@ def run_host_check(
                 copies[position].read_stored = partial(stored.get, position)
     if not copies:
         return {}
-    # The watch also sees the query that reads a row's `stored`.
     with ctx.calling_host(), watching_queries(ctx.services, ctx.binding) as queries:
         savepoint = ctx.session.begin_nested()
         ctx.resource.check(list(copies.values()), ctx.host_context)
         savepoint.rollback()  # a check only reads
+    queries.read_sensitive |= bool(stored.given and ctx.binding.sensitive_column_names)
     for position, row in copies.items():
         rows[position].problems += tuple(map(queries.marked_problem, row.problems))
     return stored.given

@@ -120,14 +120,16 @@ class Binding:
     @cached_property
     def sensitive_column_names(self) -> set[str]:
         """Name, in lower case, the columns with sensitive values. A handler's are named after its fields."""
-        columns = (self.parent.binding.columns if self.parent else {}) | self.columns
-        columns |= {name: custom.column for name, custom in self.custom.items()}
-        columns |= {part.name: part.column for relation in self.relations.values() for part in relation.parts}
-        return {
-            (columns[name].name if name in columns else name).lower()
-            for name, field in self.fields.items()
-            if field.sensitive
-        }
+        holders = [
+            *self.columns.items(),
+            *((name, custom.column) for name, custom in self.custom.items()),
+            *((part.name, part.column) for relation in self.relations.values() for part in relation.parts),
+        ]
+        sensitive = {name for name, field in self.fields.items() if field.sensitive}
+        names = {column.name for name, column in holders if name in sensitive}
+        names |= sensitive.difference(name for name, _ in holders)
+        of_parent = self.parent.binding.sensitive_column_names if self.parent else set()
+        return set(map(str.lower, names)) | of_parent
 
     def can_clear(self, name: str) -> bool:
         """Say whether an update may make this field blank."""

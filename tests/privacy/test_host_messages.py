@@ -6,9 +6,10 @@ from functools import partial
 import pytest
 import sqlalchemy as sa
 
-from importer import Actor, Resource, Text
+from importer import Actor, Lookup, Resource, Text
 from importer.privacy.host_messages import WITHHELD
 from importer.uploads import deletion
+from tests.support import real_tables
 from tests.support.host import ANA
 from tests.support.markers import holding, let_hours_pass
 
@@ -141,3 +142,33 @@ def test_a_message_is_hidden_if_its_code_selected_a_sensitive_column(sqlite_host
         assert quoted_to(host, PAYROLL, upload) == {quoted}
         assert quoted_to(host, ANA, upload) == {quoted} - {"secret"}
         assert "secret" not in quoted_to(host, COLLEAGUE, upload)
+
+
+def test_a_check_that_read_a_sensitive_lookups_stored_id_is_hidden(sqlite_host):
+    def check(rows, context):
+        rows[0].warn(f"It was id{rows[0].stored['faith']}_mark.")
+
+    host = real_tables.mount(
+        sqlite_host,
+        "CREATE TABLE faiths (id $id, title VARCHAR(20) UNIQUE)",
+        "CREATE TABLE items (id $id, sku VARCHAR(20) UNIQUE, faith_id INTEGER REFERENCES faiths (id))",
+        "INSERT INTO faiths VALUES (7, 'Some')",
+        "INSERT INTO items VALUES (1, 'A', 7)",
+        fields=["sku", Lookup("faith", by="title", sensitive=True)],
+        check=check,
+        can={"reveal": ["payroll"]},
+    )
+    upload = host.stage("sku\nA\n", mode="upsert")
+    assert (quoted_to(host, PAYROLL, upload), quoted_to(host, ANA, upload)) == ({"id7"}, set())
+
+
+def test_a_triggers_message_is_hidden_from_the_sender_of_a_new_record(sqlite_host):
+    host = real_tables.mount(
+        sqlite_host,
+        real_tables.ITEMS,
+        "CREATE TRIGGER refuse BEFORE INSERT ON items BEGIN SELECT RAISE(ABORT, 'Like other_mark.'); END",
+        fields=["sku", Text("name", sensitive=True)],
+        can={"reveal": ["payroll"]},
+    )
+    upload = host.run("sku\nA\n")
+    assert (quoted_to(host, PAYROLL, upload), quoted_to(host, ANA, upload)) == ({"other"}, set())
