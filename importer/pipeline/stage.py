@@ -149,7 +149,7 @@ class _Staging:
         tally.compared_records = searched.checksum
         total = sum(tally.verdicts.values())
         upload = self.services.load_upload(self.upload_id)
-        if not upload.done == upload.goal == total:
+        if (upload.done, upload.goal) != (total, total):
             self._update_upload(done=total, goal=total)
         self.services.report_progress(self.upload_id, always=True)
         self.end(

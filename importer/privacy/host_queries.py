@@ -1,6 +1,7 @@
 """Notice when the host's code reads a sensitive column by a query of its own.
 
-Its messages may then quote a stored value, so they are marked as `privacy.host_messages` describes.
+Its messages may then quote a stored value, so they are marked with `resources.quoting`, and shown only to
+people with `reveal`.
 """
 
 import re

@@ -57,7 +57,7 @@ class NumericCodes:
 def with_other_zeros(
     parts: Sequence[Any], columns: Sequence[NumericCodes | None]
 ) -> Iterator[tuple[Any, ...]]:
-    """Yield what a key or a name may have been before a program changed the zeros in any of its parts."""
+    """Return what a key or a name may have been before a program changed the zeros in any of its parts."""
     spellings = [
         [part, *(codes.other_spellings(part) if codes else ())]
         for part, codes in zip(parts, columns, strict=True)

@@ -129,9 +129,9 @@ def _work_on_rows(services: Services, upload: Upload, caller: Caller) -> bool:
             if claim is None and has_staged and worker.ctx.upload.status == "staging":
                 claim = _wait_for_staging_chunk(worker)
             if claim is None:
-                return may_need_scrubbing(worker.ctx.upload) and not scrub(
-                    services, upload_id, worker.should_yield
-                )
+                if not may_need_scrubbing(worker.ctx.upload):
+                    return False
+                return not scrub(services, upload_id, worker.should_yield)
             run_step(worker, claim)
             has_staged = claim.kind in STAGING_KINDS
             # Checked only after some work, or two jobs could yield to each other for ever.

@@ -292,7 +292,7 @@ class SQLite(Backend):
     def insert_via_driver(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
-        """Insert one row with each statement. A longer statement first copies each page that it changes."""
+        """Insert a row at a time. For a statement of several rows, SQLite first copies each changed page."""
         if not identity or table.schema:
             return None
         id_is_rowid, has_trigger, _ = self._rowid_facts(table, identity[0])
