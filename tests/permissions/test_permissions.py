@@ -137,7 +137,7 @@ def test_the_reason_for_a_failed_import_quotes_no_record_to_someone_without_reco
     assert host.run("badge\nB1\n0077123\n", actor=MANAGER, sync=True).status == "failed"
     for path in ("/", "/uploads/1", "/uploads/1/details", "/api/bulk_uploads", "/api/bulk_uploads/1/status"):
         assert "Zq-gone could not be removed" in host.client(MANAGER).get(f"/imports{path}").text, path
-        page = host.client(CLERK).get(f"/imports{path}").text
+        page = readable(host.client(CLERK).get(f"/imports{path}"))
         assert "a record could not be removed" in page, path
         assert "Zq" not in page, path
 
@@ -162,7 +162,7 @@ def test_what_earlier_releases_stored_quotes_no_record_to_someone_without_record
         assert "Zq" in host.client(MANAGER).get(page).text
         assert kept in host.client(CLERK).get(page).text
         for path in (page, f"{page}/details", api, f"{api}/rows", f"{api}/errors.csv"):
-            assert "Zq" not in host.client(CLERK).get(path).text, path
+            assert "Zq" not in readable(host.client(CLERK).get(path)), path
 
 
 def test_an_upload_is_seen_only_by_people_who_may_use_all_its_fields(host, staff_on):

@@ -1,10 +1,12 @@
 """A request for every route in the URL map, so that a test cannot miss a new one."""
 
 import io
+import re
 import zipfile
 from itertools import product
 
 OPEN_TO_ALL = {"importer.static", "importer.health"}
+_CSRF_TOKEN = re.compile(r'(?<=name="csrf_token" value=")[^"]*')
 
 
 def requests_for(app, upload_id=1, resource_name="people"):
@@ -27,8 +29,11 @@ def requests_for(app, upload_id=1, resource_name="people"):
 
 
 def readable(response):
-    """Return a response's text. A workbook is unpacked, so that a search of it can find something."""
+    """Return a response's text, to be searched.
+
+    A workbook is unpacked. A page loses its CSRF tokens, whose random letters may spell a short marker.
+    """
     if not response.data.startswith(b"PK"):
-        return response.text
+        return _CSRF_TOKEN.sub("", response.text)
     with zipfile.ZipFile(io.BytesIO(response.data)) as book:
         return "".join(book.read(name).decode() for name in book.namelist())
