@@ -77,6 +77,7 @@ class Mapper:
         self._assign_columns(chosen)
         rule_mapper.refuse_sensitive_columns()
         self._assign_fixed()
+        self.questions += self.profile_defaults.masked_value_questions(self.mapping)
         self._choose_conventions()
         self._require_columns(mode)
         self._report_unused_columns()

@@ -10,6 +10,8 @@ from importer.formats import Layout, Options, Score, Table, Unreadable, open_tab
 from importer.i18n.messages import Message, joined
 from importer.mapping.column_matching import header_scorer
 from importer.mapping.options import LAYOUT_OPTIONS, NO_PROFILE, UploadOptions, position_named, table_location
+from importer.privacy.options import masked_profile
+from importer.privacy.sensitive import sensitive_fields
 from importer.profiles.matching import Fit, ProfileMatch, find_matching_profile, pinned_profiles, worth_trying
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
@@ -34,7 +36,7 @@ def stored_file(services: Services, upload: Upload) -> BinaryIO:
 
 
 def pin_named_profile(
-    services: Services, resource: str, tenant: str | None, reading: UploadOptions
+    services: Services, resource: str, actor: Actor, reading: UploadOptions
 ) -> UploadOptions:
     """Return the options with a copy of the profile that they name. Raise Refused if it does not exist.
 
@@ -44,9 +46,10 @@ def pin_named_profile(
         return reading
     if reading.profile == NO_PROFILE:
         return replace(reading, pinned={})
-    profiles = Profiles(services.connection, resource, tenant)
+    profiles = Profiles(services.connection, resource, tenant_text(actor))
     if profile := profiles.named(reading.profile):
-        return replace(reading, pinned=ProfileMatch(profile, Fit.ASKED_FOR).pinned_copy)
+        masked = masked_profile(profile, sensitive_fields(services.binding_for_actor(resource, actor)))
+        return replace(reading, pinned=ProfileMatch(masked, Fit.ASKED_FOR).pinned_copy)
     names = sorted(quoted(other.name) for other in profiles.all() if not other.suggestion)
     cause = Message("There is no profile {name}.", name=quoted(reading.profile))
     cure = Message("Upload a file of that kind by hand, and save its profile under this name.")
@@ -105,16 +108,18 @@ class TableOpener:
             reading,
         )
         self._can_ask = channel == "page"
-        self._profiles = pinned_profiles(reading)
+        profiles = pinned_profiles(reading)
         if reading.pinned is None:
             stored = Profiles(services.connection, resource, tenant_text(actor)).all()
             # Without a header, only the number of columns could match, which says nothing of their content.
-            self._profiles = [
+            profiles = [
                 profile
                 for profile in stored
                 if not profile.headerless
                 and (self._can_ask or (profile.confirmed and not profile.suggestion))
             ]
+        # A profile may be from before a field became sensitive.
+        self._profiles = [masked_profile(profile, sensitive_fields(self._binding)) for profile in profiles]
 
     @classmethod
     def for_upload(cls, services: Services, upload: Upload, reading: UploadOptions) -> "TableOpener":

@@ -145,7 +145,7 @@ def _with_staged_profile_and_layout(
     seen = table_location(layout) if layout and upload.last_row else staged.seen
     pinned = staged.pinned if same_parsing or (same_profile and staged.profile) else None
     reading = replace(reading, pinned=pinned, seen=seen if same_parsing else None)
-    return pin_named_profile(services, upload.resource, upload.tenant, reading)
+    return pin_named_profile(services, upload.resource, upload.actor, reading)
 
 
 def preview(

@@ -40,11 +40,21 @@ def without_sensitive_values(profile: Profile, binding: Binding) -> Profile:
 
 
 def masked_profile(profile: Profile, fields: Collection[str]) -> Profile:
-    """Return a profile for display, with a mask for each value of these fields."""
+    """Return a profile with a mask for each value of these fields."""
     cleaned = _without_values(vars(profile), fields, _columns_of(profile, fields))
     cleaned["fixed"] = dict.fromkeys(profile.fixed, MASK) | cleaned["fixed"]
     cleaned["translate"] = {name: {MASK: MASK} for name in profile.translate} | cleaned["translate"]
     return replace(profile, **cleaned)
+
+
+def with_old_values_masked(profile: Profile, stored: Profile, binding: Binding) -> Profile:
+    """Return a profile without sensitive values, but with a mask for each that `stored` had.
+
+    Files relied on those values, so a later upload has to ask for them.
+    """
+    fields = sensitive_fields(binding)
+    new = [name for name in fields if name not in stored.fixed and name not in stored.translate]
+    return masked_profile(replace(profile, **_without_values(vars(profile), new, ())), fields)
 
 
 def _columns_of(profile: Profile, fields: Collection[str]) -> list[str]:

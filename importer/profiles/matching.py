@@ -9,7 +9,15 @@ from importer.formats import Layout
 from importer.formats.text.encodings import redecode
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.column_matching import header_scorer, match_columns
-from importer.mapping.options import IGNORED, Question, UploadOptions, column_title, columns_named
+from importer.mapping.options import (
+    IGNORED,
+    ColumnMapping,
+    Question,
+    UploadOptions,
+    column_title,
+    columns_named,
+)
+from importer.privacy.masks import MASK
 from importer.profiles.profile import Profile, signatures
 from importer.resources.binding import Binding
 from importer.text import fold, list_names, quoted
@@ -143,6 +151,7 @@ class ProfileDefaults:
         self.notices: list[str] = []
         self.choices = UploadOptions()
         self.blank: list[int] = []  # the columns that the profile has only seen blank
+        self._masked = UploadOptions()  # the profile's choices whose values are sensitive, and are not used
         if profile_match.tied_names:
             names = list_names([quoted(name) for name in profile_match.tied_names], 10)
             message = Message("Several profiles fit this file: {names}. Choose one.", names=names)
@@ -152,10 +161,43 @@ class ProfileDefaults:
             if profile_match.fit is Fit.ASKED_FOR:
                 self._handle_missing_columns(positions)
             self.choices = self._profile.as_upload_options(positions)
+            self._set_masks_aside(profile_match.fit is Fit.ASKED_FOR or can_ask)
             self._report_profile_used(profile_match.fit)
         if profile_match.applies:
             positions = self._profile.positions_in(self._headers)
             self.blank = [positions[column] for column in self._profile.blank if column in positions]
+
+    def _set_masks_aside(self, uses_fixed: bool) -> None:
+        """Take the masked fixed values and translations out of `choices`."""
+        fixed, translate = self.choices.fixed, self.choices.translate
+        self._masked.fixed = {name: fixed.pop(name) for name in list(fixed) if fixed[name] == MASK}
+        self._masked.translate = {
+            name: translate.pop(name) for name in list(translate) if MASK in translate[name]
+        }
+        if not uses_fixed:
+            self._masked.fixed = {}
+
+    def masked_value_questions(self, mapping: ColumnMapping) -> list[Question]:
+        """Ask for each masked value that the file would have used, unless the upload gives its own."""
+        wanted = {name: "fixed" for name in self._masked.fixed if name not in mapping.filled_fields} | {
+            name: "translate"
+            for name in self._masked.translate
+            if name in mapping.filled_fields and name not in mapping.translations
+        }
+        return [
+            Question(
+                Message(
+                    "The profile {name} had a fixed value or translations for {label}, which is now "
+                    "sensitive. Give them for this upload, or save the profile again to do without them.",
+                    name=self._name,
+                    label=self._binding.fields[name].label,
+                ),
+                option,
+                name,
+            )
+            for name, option in wanted.items()
+            if not self._reading.confirmed
+        ]
 
     def _handle_missing_columns(self, positions: dict[str, int]) -> None:
         """Ask about each needed column that the file lacks, unless the upload fills its fields.

@@ -16,7 +16,7 @@ from importer.i18n.messages import Message
 from importer.mapping.opening import TableOpener
 from importer.mapping.options import IGNORED, NO_PROFILE, ColumnMapping, UploadOptions, table_location
 from importer.mapping.transforms import Pattern, redirect_translations, translation_key
-from importer.privacy.options import SENSITIVE_NOT_SAVED, without_sensitive_values
+from importer.privacy.options import SENSITIVE_NOT_SAVED, with_old_values_masked, without_sensitive_values
 from importer.profiles.matching import pinned_profiles
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
@@ -259,7 +259,7 @@ def save_accepted(
         profile = replace(profile, mode=upload.mode)
     profile = replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes))
     profile = replace(profile, near_duplicates=profile.near_duplicates | choices)
-    storable = without_sensitive_values(profile, binding)
+    storable = with_old_values_masked(profile, stored or Profile(), binding)
     if storable != profile:
         upload_queries.change(connection, upload.id, notices=[*upload.notices, SENSITIVE_NOT_SAVED])
     profiles.save(storable)

@@ -132,7 +132,7 @@ def choose_reading(
     if not upload.is_bundle:  # each part checks its own
         check_upload_options(services.binding_for_upload(upload), reading)
     reading = within_permission(services, upload, reading)
-    reading = pin_named_profile(services, upload.resource, upload.tenant, reading)
+    reading = pin_named_profile(services, upload.resource, upload.actor, reading)
     with _locked_for_action(services, upload, seen, "reading") as (connection, current):
         if current.is_bundle and (parts := upload_queries.parts_of(connection, upload.id, skipped_too=True)):
             for part, own in changed_readings(current, parts, reading):
@@ -149,7 +149,7 @@ def _choose_reading_of_part(
         transition(services.connection, part.id, "discard", by=actor.name, revision=part.revision + 1)
         return
     check_upload_options(services.binding_for_upload(part), reading)
-    reading = pin_named_profile(services, part.resource, part.tenant, reading)
+    reading = pin_named_profile(services, part.resource, part.actor, reading)
     _read_again(services.connection, part, actor, reading)
 
 

@@ -160,9 +160,7 @@ def _choices(services: Services, submission: Submission) -> ReviewChoices:
 
 
 def _apply_profile(services: Services, submission: Submission) -> Submission:
-    reading = pin_named_profile(
-        services, submission.resource, upload_queries.tenant_text(submission.actor), submission.reading
-    )
+    reading = pin_named_profile(services, submission.resource, submission.actor, submission.reading)
     profile_mode = next((profile.mode for profile in pinned_profiles(reading)), None)
     # Left from its first file, when there was nothing to update.
     if submission.sync and profile_mode == "create":

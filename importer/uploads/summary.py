@@ -57,6 +57,7 @@ _ANSWER_ARGUMENTS = {
     "skip_part": "NAME",
     "split": "COLUMN=PATTERN",
     "join": "FIELD=PATTERN",
+    "translate": "FIELD:FROM=TO",
     "fill_down": "COLUMN",
     "only": "COLUMN=VALUE",
     "remove_when": "COLUMN=VALUE",

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from importer import Actor, Text
 from importer.privacy.masks import MASK
 from importer.privacy.viewing import CANNOT_READ_AGAIN
@@ -68,3 +70,65 @@ def test_a_profile_from_before_a_field_was_sensitive_shows_none_of_its_values(sq
     assert "saving removes them" in host.client(BO).get(f"{profiles}/1").text
     for page in map(host.client(BO).get, (profiles, f"{profiles}/1")):
         assert (page.status_code, re.findall("MARK-|1961", page.text)) == (200, [])
+
+
+OLD_VALUES = {"fixed": ["born=1961-04-13"], "translate": ["tax_code:MARK-A=MARK-B"]}
+FILE = "badge,tax_code\nB1,MARK-A\n"
+
+
+@pytest.fixture
+def marked_later(sqlite_host, mount_staff):
+    """A host whose profile Weekly has `OLD_VALUES`. `mark(False)` makes their fields plain again."""
+    host = mount_staff(sqlite_host, sensitive=False)
+    upload = host.confirm(host.stage(FILE, reading=OLD_VALUES), save_profile="Weekly")
+
+    def mark(sensitive):
+        for name in ("born", "tax_code"):
+            host.services.binding_for_upload(upload).fields[name].sensitive = sensitive
+
+    mark(True)
+    host.mark = mark
+    return host
+
+
+def asked(upload):
+    return [(question.option, question.field) for question in upload.questions]
+
+
+@pytest.mark.parametrize(
+    ("options", "questions"),
+    [
+        ({"reading": {"profile": "Weekly"}}, [("fixed", "born"), ("translate", "tax_code")]),
+        ({"channel": "page"}, [("fixed", "born"), ("translate", "tax_code")]),
+        ({}, [("translate", "tax_code")]),  # a script repeats a fixed value only if it names the profile
+    ],
+)
+def test_an_old_profiles_sensitive_values_are_asked_for_and_never_reach_the_sender(
+    marked_later, options, questions
+):
+    upload = marked_later.stage(FILE, actor=BO, **options)
+    assert (upload.status, asked(upload)) == ("mapping", questions)
+    assert not re.search("MARK-B|1961-04", repr(upload))
+    for path in (f"/imports/uploads/{upload.id}/columns", f"/imports/api/bulk_uploads/{upload.id}"):
+        answer = marked_later.client(BO).get(path)
+        assert "which is now sensitive" in answer.text
+        assert not re.search("MARK-B|1961-04", answer.text)
+
+
+def test_the_question_about_an_old_profiles_values_outlasts_the_values(marked_later):
+    host = marked_later
+    own = {"profile": "Weekly", "fixed": ["born=1970-01-02"], "translate": ["tax_code:MARK-A=OWN"]}
+    assert host.run(FILE, reading=own).status == "processed"
+    assert host.tax_codes() == {"B1": "OWN"}
+    assert not re.search("MARK-|1961-04|1970-01", str(host.sql("SELECT * FROM importer_mappings")))
+    for sensitive in (True, False):
+        host.mark(sensitive)
+        assert len(asked(host.stage(FILE, reading={"profile": "Weekly"}))) == 2
+
+
+def test_a_person_may_do_without_an_old_profiles_sensitive_values(marked_later):
+    host = marked_later
+    upload = host.confirm(host.stage(FILE, channel="page"), save_profile="Weekly")
+    host.accept(upload)
+    assert host.tax_codes() == {"B1": "MARK-A"}
+    assert host.stage(FILE, reading={"profile": "Weekly"}).status == "staged"
