@@ -24,6 +24,8 @@ from importer.targets.soft_deletes import HIDDEN, load_hidden
 from importer.targets.writer import Writer
 
 _CASCADES = Message("Deleting it would delete other records with it.")
+# A flush goes over its instances many times, which is quicker while they fit in the processor's cache.
+_INSTANCES_PER_FLUSH = 500
 
 
 class ModelWriter(Writer):
@@ -55,6 +57,18 @@ class ModelWriter(Writer):
     ) -> list[Identity]:
         names = [self._shape.attribute(column) for column in columns]
         nulled = [self._shape.attribute(column) for column in kept_blank if has_default(column)]
+        step = _INSTANCES_PER_FLUSH if self._ids_rise else 1
+        identities: list[Identity] = []
+        with self._counting_inserts() as counts:
+            for start in range(0, len(tuples), step):
+                identities += self._add_and_flush(names, tuples[start : start + step], nulled)
+        stored = self._count(identities) if None in counts else sum(filter(None, counts))
+        if stored < len(tuples):
+            raise RowRefused(NOT_STORED)
+        return identities
+
+    def _add_and_flush(self, names: Sequence[str], tuples: Tuples, nulled: Sequence[str]) -> list[Identity]:
+        """Insert an instance for each tuple. A blank in a `nulled` attribute does not take its default."""
         instances = []
         with host_code():
             for values in tuples:
@@ -62,20 +76,10 @@ class ModelWriter(Writer):
                 instances.append(instance := self._build(filled))
                 if nulled:
                     instance.__dict__.update({name: null() for name in nulled if name not in filled})
-        batches = [instances] if self._ids_rise else [[instance] for instance in instances]
-        with self._counting_inserts() as counts:
-            for batch in batches:
-                with host_code():
-                    self._session.add_all(batch)
-                self._assign_ids(batch)
-                self._flush(NOT_STORED)
-        identities = [
-            instance_state(instance).identity or self._identity_of(instance) for instance in instances
-        ]
-        stored = self._count(identities) if None in counts else sum(filter(None, counts))
-        if stored < len(instances):
-            raise RowRefused(NOT_STORED)
-        return identities
+            self._session.add_all(instances)
+        self._assign_ids(instances)
+        self._flush(NOT_STORED)
+        return [instance_state(instance).identity or self._identity_of(instance) for instance in instances]
 
     def _assign_ids(self, instances: Sequence[Any]) -> None:
         """Give new instances the ids that the database is about to generate, if it can foretell them.
