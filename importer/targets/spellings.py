@@ -23,6 +23,8 @@ from importer.text import tidy
 Fold = Callable[[list[str]], list[str]]
 
 _BATCH_SIZE = 5000
+_MOST_JOINED = 200_000  # values that may be in memory together, as one text
+_PRINTABLE_ASCII = bytes(range(ord(" "), ord("~") + 1))
 
 
 def normalize(text: str) -> str:
@@ -113,24 +115,36 @@ class Spellings:
         """Read the records added since last time. Without a rising id, the table is read once a job."""
         if self._read_up_to is not None and self._id is None:
             return
-        scoped, text = self._scoped, sa.type_coerce(self._column, sa.Text)
-        wanted = scoped.backend.has_irregular_text(text)
-        if self._capitals:
-            wanted |= scoped.backend.has_capitals(text)
-        newest = 0
+        scoped, newest, is_few = self._scoped, 0, False
+        is_new: Condition = sa.true()
         if self._id is not None:
             newest = scoped.connection.scalar(scoped.select(func.max(self._id))) or 0
+            is_few = type(newest) is int and newest - (self._read_up_to or 0) <= _MOST_JOINED
             if self._read_up_to is not None:
-                wanted &= (self._id > self._read_up_to) & (self._id <= newest)
-        self._keep(wanted)
+                is_new = (self._id > self._read_up_to) & (self._id <= newest)
+        if not (is_few and self._are_all_regular(is_new)):
+            self._keep(is_new)
         # A savepoint may yet be rolled back, and SQLite then gives its records' ids to other records.
         if self._id is None or not scoped.session.in_nested_transaction():
             self._read_up_to = newest
 
-    def _keep(self, wanted: Condition) -> None:
-        """Copy the missed values that meet the condition into the temporary file."""
-        query = self._scoped.select(self._column).where(wanted).execution_options(yield_per=_BATCH_SIZE)
-        for values in self._scoped.connection.scalars(query).partitions():
+    def _are_all_regular(self, records: Condition) -> bool:
+        """Say whether one test of the joined texts shows that these records have no value to keep."""
+        scoped = self._scoped
+        if (aggregate := scoped.backend.joined_as_bytes(self._column)) is None:
+            return False
+        joined = b" %b " % (scoped.connection.scalar(scoped.select(aggregate).where(records)) or b"-")
+        unusual = joined.translate(None, _PRINTABLE_ASCII)
+        return not (unusual or b"  " in joined or (self._capitals and joined != joined.lower()))
+
+    def _keep(self, records: Condition) -> None:
+        """Copy the missed values of these records into the temporary file."""
+        scoped, as_text = self._scoped, sa.type_coerce(self._column, sa.Text)
+        wanted = scoped.backend.has_irregular_text(as_text)
+        if self._capitals:
+            wanted |= scoped.backend.has_capitals(as_text)
+        query = scoped.select(self._column).where(records, wanted).execution_options(yield_per=_BATCH_SIZE)
+        for values in scoped.connection.scalars(query).partitions():
             if missed := [(value,) for value in values if isinstance(value, str) and self._is_missed(value)]:
                 self._file.executemany("INSERT INTO unfolded VALUES (?)", missed)
                 self._is_empty = False

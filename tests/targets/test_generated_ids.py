@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Resource
-from tests.support.real_tables import taken_back
+from tests.support.real_tables import mount, reasons, taken_back
 
 FILE = "sku\nA\nB\nC\n"
 
@@ -63,3 +63,16 @@ def test_a_table_that_has_reached_the_highest_id_still_takes_records(host):
     declare(host)
     host.sql("INSERT INTO item VALUES (:id, 'old')", id=2**63 - 1)
     assert host.run(FILE).created == 3
+
+
+@pytest.mark.parametrize("clause", ["", "ON CONFLICT IGNORE", "REFERENCES items (name)"])
+def test_a_refusal_late_in_a_large_batch_fails_one_row_and_misplaces_no_id(host, bulk, clause):
+    mount(
+        host, f"CREATE TABLE items (id $id, sku TEXT UNIQUE, name TEXT UNIQUE {clause}, stock INT)", bulk=bulk
+    )
+    upload = host.stage("sku,name\n" + "".join(f"K{number},N{number}\n" for number in range(620)))
+    host.sql("INSERT INTO items (sku, name) VALUES ('other', 'N570')")
+    upload = host.accept(upload)
+    assert (upload.created, list(reasons(host, upload))) == (619, [572])
+    assert taken_back(host.undo(upload)) == (619, 0, 0)
+    assert host.sql("SELECT sku FROM items") == [("other",)]

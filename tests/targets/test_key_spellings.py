@@ -3,7 +3,7 @@
 import pytest
 import sqlalchemy as sa
 
-from importer import Lookup, Missing, Resource
+from importer import Lookup, Missing, Resource, Text
 from tests.support.host import counts
 from tests.support.real_tables import create, mount, only_on, reasons
 
@@ -13,6 +13,13 @@ COMPOSED, DECOMPOSED = "Caf\u00e9", "Cafe\u0301"
 SHELVES = "CREATE TABLE shelves (id $id, name VARCHAR(20) NOT NULL)"
 SHELVED = """CREATE TABLE items (id $id, sku VARCHAR(20) NOT NULL, shelf_id INTEGER,
     FOREIGN KEY (shelf_id) REFERENCES shelves (id))"""
+
+
+class Code(Text):
+    ignores_case = True
+
+    def key_text(self, value):
+        return super().key_text(value).lower()
 
 
 def store(host, table, column, *values):
@@ -40,6 +47,14 @@ def test_a_key_finds_its_record_whatever_the_spaces_and_unicode_form(host, bulk)
     assert (upload.updated, upload.created, upload.retired) == (8, 0, 0)
     assert host.sql("SELECT sku FROM items ORDER BY id") == list(zip(stored))
     assert host.undo(upload).restored == 8
+
+
+@pytest.mark.parametrize("stored", [" a b", "a b ", "a  b", "a\tb", "a\u00a0b", "A b"])
+@pytest.mark.parametrize("others", [(), ("",), ("c", "d")])
+def test_one_irregular_key_among_regular_ones_is_found(sqlite_host, stored, others):
+    host = mount(sqlite_host, ITEMS, fields=[Code("sku"), "stock"])
+    store(host, "items", "sku", *others[:1], stored, *others[1:])
+    assert counts(host.stage("sku,stock\na b,1\n")) == {"total": 1, "duplicate": 1}
 
 
 def test_rows_of_one_file_that_differ_only_in_spacing_are_duplicates(host):
@@ -91,7 +106,7 @@ def test_a_key_taken_in_another_spelling_after_review_is_not_doubled(host):
 
 
 @only_on("sqlite")
-def test_a_table_of_padded_keys_is_read_once_and_then_through_its_index(host, monkeypatch):
+def test_a_table_of_padded_keys_is_read_at_the_start_and_then_through_its_index(host, monkeypatch):
     monkeypatch.setattr("importer.pipeline.stage.BATCH_ROWS", 5)
     mount(host, ITEMS, "CREATE INDEX by_sku ON items (sku)")
     store(host, "items", "sku", *(f"K{n}  " for n in range(40)))
@@ -106,7 +121,7 @@ def test_a_table_of_padded_keys_is_read_once_and_then_through_its_index(host, mo
 
     upload = host.stage("sku,stock\n" + "".join(f"K{n},1\n" for n in range(40)), mode="update")
     assert upload.counts["valid"] == 40
-    assert len(scans) == 1
+    assert len(scans) == 2  # for eight batches: to test the joined keys, and to fetch the irregular ones
 
 
 def test_a_name_finds_its_record_whatever_the_case_spaces_and_unicode_form(host):

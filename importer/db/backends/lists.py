@@ -7,7 +7,7 @@ a list is sent as one JSON parameter.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from operator import itemgetter
 from types import NoneType
@@ -39,6 +39,7 @@ _DECIMAL_TYPES = (sa.Numeric, sa.NUMERIC, sa.DECIMAL)
 _MOST_ARGUMENTS = 100  # of an SQL function
 # In one IN. From 1,000, MariaDB makes a temporary table, and a long list of tuples can overflow a stack.
 _MOST_PARAMETERS = 999
+DAYS_REMEMBERED = 8192  # by the functions that turn dates into text and back
 
 
 def unpacked(documents: Iterable[str | None]) -> list[list[Any]]:
@@ -154,6 +155,10 @@ class BulkOperations(ABC):
         """Select text with outer or doubled spaces, or with any character beyond printable ASCII."""
         return column.regexp_match("[^ -~]|^ | $|  ")
 
+    def joined_as_bytes(self, column: ColumnElement[Any]) -> ColumnElement[bytes] | None:
+        """Return an aggregate that joins a column's texts with spaces, if testing that beats testing each."""
+        return None
+
     def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
         """Read many rows of numbers and texts from our own tables, each as a plain sequence.
 
@@ -242,12 +247,17 @@ class BulkOperations(ABC):
         if bind is None:
             return values
         if self._is_iso_date(kind) and kinds <= {date, NoneType}:
-            return [day and day.isoformat() for day in values]
+            return list(map(_iso_text, values))
         return list(map(cache(bind) if isinstance(kind, sa.Enum) else bind, values))
 
     @abstractmethod
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
         """Insert values, given by column, through the driver. `target` is SQL such as `users (id, name)`."""
+
+
+@lru_cache(maxsize=DAYS_REMEMBERED)
+def _iso_text(day: date | None) -> str | None:
+    return None if day is None else day.isoformat()
 
 
 def has_none(values: Iterable[Any]) -> bool:

@@ -31,7 +31,7 @@ from importer.db.backends.facts import (
     index_facts,
     indexes_from_rows,
 )
-from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
+from importer.db.backends.lists import DAYS_REMEMBERED, ColumnReader, Columns, Condition, Rows, Tuples
 from importer.db.backends.sqlite.catalog import missing_indexes
 from importer.db.backends.sqlite.constraints import SQLiteConstraints
 from importer.db.backends.sqlite.copies import SQLiteRowCopier
@@ -42,7 +42,6 @@ _STALE_LOCK_SECONDS = 3600  # until then, a dead worker's lock file may still be
 
 _ROWS_PER_STATEMENT, _MOST_VARIABLES = 50, 32_766
 _FEWEST_FOR_DRIVER = 200  # with fewer rows, compiling the statement afresh costs more than it saves
-_DAYS_REMEMBERED = 8192
 _HIGHEST_ROWID = 2**63 - 1
 _REFUSALS: dict[str, Any] = {
     "UNIQUE": "unique",
@@ -67,6 +66,9 @@ SELECT EXISTS (SELECT 1 FROM pragma_table_info(:name) WHERE name = :id AND pk)
   EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name LIKE :name),
   EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table' AND name LIKE :name
     AND sql NOT LIKE '%WITHOUT%ROWID%')
+"""
+_HAS_REFERENCE_OR_CONFLICT_CLAUSE = """
+SELECT 1 FROM sqlite_master WHERE name LIKE ? AND (sql LIKE '%REFERENCES%' OR sql LIKE '%CONFLICT%')
 """
 
 
@@ -162,12 +164,16 @@ class SQLite(Backend):
         return func.json_group_array(func.json_array(*columns))
 
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
-        """Insert many rows with each statement."""
+        self._insert_in_groups(f"INSERT INTO {target}", columns, _ROWS_PER_STATEMENT)
+
+    def _insert_in_groups(self, start: str, columns: Sequence[Sequence[Any]], size: int) -> int:
+        """Run an INSERT that begins with `start` for every `size` rows, and count the rows stored."""
         width, flat = len(columns), tuple(chain.from_iterable(zip(*columns, strict=True)))
-        step = min(_ROWS_PER_STATEMENT, _MOST_VARIABLES // width) * width
-        for size, groups in groupby((flat[start : start + step] for start in range(0, len(flat), step)), len):
-            statement = f"INSERT INTO {target} VALUES {', '.join([_placeholders(width)] * (size // width))}"
-            self.connection.exec_driver_sql(statement, list(groups))
+        step, stored = min(size, _MOST_VARIABLES // width) * width, 0
+        for length, groups in groupby((flat[at : at + step] for at in range(0, len(flat), step)), len):
+            statement = f"{start} VALUES {', '.join([_placeholders(width)] * (length // width))}"
+            stored += self.connection.exec_driver_sql(statement, list(groups)).rowcount
+        return stored
 
     def execute_for_each(self, statement: sa.Update, names: Sequence[str], tuples: Tuples) -> int:
         """Run the UPDATE through the driver, because SQLAlchemy takes longer over each row than SQLite does.
@@ -261,6 +267,9 @@ class SQLite(Backend):
         as_json = sa.cast(func.json_quote(padded), sa.LargeBinary)
         return (func.length(as_json) != func.length(column) + len('"  "')) | (func.instr(padded, "  ") > 0)
 
+    def joined_as_bytes(self, column: ColumnElement[Any]) -> ColumnElement[bytes]:
+        return sa.cast(func.group_concat(column, sa.literal_column("' '")), sa.LargeBinary)
+
     def has_capitals(self, column: ColumnElement[Any]) -> Condition:
         return column.collate("BINARY") != func.lower(column)
 
@@ -292,7 +301,11 @@ class SQLite(Backend):
     def insert_via_driver(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
-        """Insert a row at a time. For a statement of several rows, SQLite first copies each changed page."""
+        """Insert many rows with each statement, if SQLite need not be able to take a statement back.
+
+        For that it would first copy each changed page. OR FAIL leaves it to the caller's savepoint, but does
+        not cover foreign keys, and would override the table's own ON CONFLICT.
+        """
         if not identity or table.schema:
             return None
         id_is_rowid, has_trigger, _ = self._rowid_facts(table, identity[0])
@@ -301,8 +314,10 @@ class SQLite(Backend):
         if (ready := self.prepare_driver_insert(table, columns, tuples)) is None:
             return None
         target, values = ready
-        statement = f"INSERT INTO {target} VALUES {_placeholders(len(values))}"
-        stored = self.connection.exec_driver_sql(statement, list(zip(*values, strict=True))).rowcount
+        if self.connection.exec_driver_sql(_HAS_REFERENCE_OR_CONFLICT_CLAUSE, (table.name,)).first():
+            stored = self._insert_in_groups(f"INSERT INTO {target}", values, 1)
+        else:
+            stored = self._insert_in_groups(f"INSERT OR FAIL INTO {target}", values, _ROWS_PER_STATEMENT)
         last = self.connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
         return list(zip(range(last - stored + 1, last + 1)))
 
@@ -378,7 +393,7 @@ class _Verified(Lenient):
         return verified if read or write else lambda raw: raw if type(raw) in (str, int) else verified(raw)
 
 
-@lru_cache(maxsize=_DAYS_REMEMBERED)
+@lru_cache(maxsize=DAYS_REMEMBERED)
 def _iso_date(text: str | None) -> date | None:
     """Read a date, or raise ValueError if it is not in SQLAlchemy's format."""
     if text is None:
