@@ -85,9 +85,10 @@ class Block:
         self.plans: str = stored["plans"]
 
     @cached_property
-    def numbers(self) -> list[int]:
+    def numbers(self) -> Sequence[int]:
         """List the row number at each position."""
-        return _unpack_numbers(self._stored["runs"])
+        runs = [range(first, first + count) for first, count in orjson.loads(self._stored["runs"])]
+        return runs[0] if len(runs) == 1 else list(chain.from_iterable(runs))
 
     def positions(self, letters: str = IN_BLOCK, first: int = 0, last: int = PAST_LAST_ROW) -> list[int]:
         """List the positions of the rows from `first` to `last` whose plan has one of these letters."""
@@ -97,7 +98,7 @@ class Block:
 
     def positions_of(self, numbers: Sequence[int]) -> list[int]:
         """List the positions of those of these rows that are in the block."""
-        if numbers == self.numbers:
+        if len(numbers) == len(self.numbers) and list(numbers) == list(self.numbers):
             return self.positions()
         candidates = (
             (bisect_left(self.numbers, number), number) for number in numbers if number <= self.last_row
@@ -139,9 +140,13 @@ class Block:
     def plans_at(self, positions: Sequence[int]) -> list[Any]:
         return list(map(PLAN_OF_LETTER.__getitem__, pick(self.plans, positions)))
 
+    @property
+    def packed_digests(self) -> bytes:
+        return bytes(self._stored["digests"] or b"")
+
     @cached_property
     def digests(self) -> Sequence[int]:
-        return digests.unpack(self._stored["digests"] or b"")
+        return digests.unpack(self.packed_digests)
 
     @cached_property
     def _problem_columns(self) -> dict[str, list[Any]]:
@@ -185,11 +190,6 @@ _unpack_results = lru_cache(maxsize=1)(_unpack)
 @lru_cache(maxsize=1)
 def _unpack_cells(packed: bytes) -> list[str]:
     return compression.decompress(packed).decode().split("\n")[:-1]
-
-
-@lru_cache(maxsize=1)
-def _unpack_numbers(runs: str) -> list[int]:
-    return list(chain.from_iterable(range(first, first + count) for first, count in orjson.loads(runs)))
 
 
 # Reading.
@@ -352,7 +352,7 @@ def with_validations(
         "review_results": _pack(for_review),
         "problems": _pack(by_column),
         "messages": _pack(messages),
-        "digests": digests.pack(entries),
+        "digests": digests.pack(entries) or None,
     }
 
 

@@ -6,8 +6,11 @@ means that their rows are compared exactly.
 """
 
 import struct
+import sys
 import zlib
+from array import array
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import compress, pairwise, repeat
@@ -17,8 +20,9 @@ from tempfile import SpooledTemporaryFile
 from importer.db.claims import DIGEST_WIDTH, NO_DIGEST, SLOT_WIDTH, digest_offsets
 
 _HALF, _LOW_HALF = 32, 2**32 - 1
+_ENTRY_BYTES = 8
 _PARTITIONS = 32
-_PARTITION_STARTS = [index * 2**64 // _PARTITIONS for index in range(_PARTITIONS + 1)]
+_PARTITION_STARTS = [index * 2**_HALF // _PARTITIONS for index in range(_PARTITIONS + 1)]
 _BYTES_IN_MEMORY = 32 * 1024  # for each partition; the rest is on disk
 
 
@@ -52,12 +56,12 @@ def without(entries: Iterable[int], numbers: Collection[int]) -> list[int]:
     return [entry for entry in entries if entry & _LOW_HALF not in numbers]
 
 
-def pack(entries: Sequence[int]) -> bytes | None:
-    return struct.pack(f"<{len(entries)}Q", *entries) or None
+def pack(entries: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(entries)}Q", *entries)
 
 
 def unpack(packed: bytes) -> Sequence[int]:
-    return struct.unpack(f"<{len(packed) // 8}Q", packed)
+    return struct.unpack(f"<{len(packed) // _ENTRY_BYTES}Q", packed)
 
 
 def sharing_rows(entries: Sequence[int]) -> set[int]:
@@ -68,17 +72,28 @@ def sharing_rows(entries: Sequence[int]) -> set[int]:
     return set(map(and_, shared, repeat(_LOW_HALF)))
 
 
-def sharing_rows_across(batches: Iterable[Sequence[int]]) -> Iterator[set[int]]:
-    """Do as `sharing_rows` for many sorted batches together, and yield the numbers in parts.
+def sharing_rows_across(batches: Iterable[bytes]) -> Iterator[set[int]]:
+    """Do as `sharing_rows` for many packed batches together, and yield the numbers in parts.
 
     The entries are divided by hash among temporary files, so that only one part of them is in memory at once.
     """
     with ExitStack() as stack:
         files = [stack.enter_context(SpooledTemporaryFile(_BYTES_IN_MEMORY)) for _ in range(_PARTITIONS)]
-        for entries in batches:
-            bounds = [bisect_left(entries, start) for start in _PARTITION_STARTS]
+        for packed in batches:
+            _, hashes = _halves(packed)
+            bounds = [_ENTRY_BYTES * bisect_left(hashes, start) for start in _PARTITION_STARTS]
             for file, (start, end) in zip(files, pairwise(bounds), strict=True):
-                file.write(pack(entries[start:end]) or b"")
+                file.write(packed[start:end])
         for file in files:
             file.seek(0)
-            yield sharing_rows(sorted(unpack(file.read())))
+            numbers, hashes = _halves(file.read())
+            shared = {value for value, count in Counter(hashes).items() if count > 1}
+            yield set(compress(numbers, map(shared.__contains__, hashes))) if shared else set()
+
+
+def _halves(packed: bytes) -> tuple[Sequence[int], Sequence[int]]:
+    """Return the row numbers and the hashes of packed entries."""
+    halves = array("I", packed)
+    if sys.byteorder == "big":
+        halves.byteswap()
+    return halves[::2], halves[1::2]

@@ -21,12 +21,12 @@ def rows_that_share(connection: Connection, upload_id: int, batch_size: int) -> 
     Some may be loose already. Once all are, SQL can compare the rows that matter without reading any block.
     """
     in_blocks = (
-        block.digests for block in blocks.scan(connection, upload_id, "digests", with_part="digests")
+        block.packed_digests for block in blocks.scan(connection, upload_id, "digests", with_part="digests")
     )
     if (first := next(in_blocks, None)) is None:
         return
-    numbers = array("i")
-    for part in digests.sharing_rows_across(chain([first], in_blocks, _loose_entries(connection, upload_id))):
+    numbers, loose = array("i"), map(digests.pack, _loose_entries(connection, upload_id))
+    for part in digests.sharing_rows_across(chain([first], in_blocks, loose)):
         numbers.extend(part - {_NO_ROW})
     is_sharing = bytearray(max(numbers, default=0) + 1)  # sorting the numbers would take ten times the memory
     for number in numbers:

@@ -6,11 +6,11 @@ outcome of its own. So a query for any of those reads `importer_rows` alone. Rev
 `review.queries`.
 """
 
-import heapq
 from array import array
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from itertools import chain, compress, count, islice, repeat, starmap
+from itertools import chain, compress, count, repeat, starmap
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -353,6 +353,8 @@ def lines_between(
     for block, positions in _first_in_blocks(connection, upload_id, span, "cells"):
         numbers += block.numbers_at(positions)
         lines += current_lines(block.cells_at(positions), ())
+    if len(numbers) > last - first:  # the span has no room for a loose row
+        return numbers, lines
     query = select(rows.c.number, rows.c.cells, rows.c.edits).filter_by(upload_id=upload_id)
     if not (loose := _first_loose(connection, query, span)):
         return numbers, lines
@@ -469,12 +471,12 @@ def spans_to_import(
     """Divide the rows that this pass has to try into spans of `size`. Return their first and last rows."""
     query = select(rows.c.number).where(*due_conditions(upload_id, pass_number)).order_by(rows.c.number)
     loose = array("i", connection.scalars(query.execution_options(yield_per=10_000)))
-    held = blocks.scan(connection, upload_id) if pass_number == 1 else ()
-    in_blocks = chain.from_iterable(block.numbers_at(block.positions(_VALID_LETTERS)) for block in held)
-    numbers, spans = heapq.merge(in_blocks, loose), []
-    while batch := list(islice(numbers, size)):
-        spans.append((batch[0], batch[-1]))
-    return spans
+    numbers, taken = array("i"), 0
+    for block in blocks.scan(connection, upload_id) if pass_number == 1 else ():
+        start, taken = taken, bisect_right(loose, block.last_row)
+        numbers.extend(sorted([*block.numbers_at(block.positions(_VALID_LETTERS)), *loose[start:taken]]))
+    numbers += loose[taken:]
+    return [(numbers[at], numbers[min(at + size, len(numbers)) - 1]) for at in range(0, len(numbers), size)]
 
 
 def set_outcomes(

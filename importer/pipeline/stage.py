@@ -35,7 +35,7 @@ from importer.pipeline.fill_down import EditsDown, FillDown, has_edits
 from importer.pipeline.row_rules import validate_under_rules
 from importer.pipeline.stray_lines import has_doubtful_end, read_closing_rows
 from importer.pipeline.validate_chunk import ValidateTask, save_progress
-from importer.pipeline.validate_file import finalise_verdicts, revalidate
+from importer.pipeline.validate_file import finalise_verdicts, loosen_rows, revalidate
 from importer.profiles import saving
 from importer.profiles.matching import ProfileMatch
 from importer.review import group_fixes
@@ -53,6 +53,7 @@ from importer.worker.session import WorkerSession, Yielded
 BATCH_BYTES = 1_500_000  # a batch ends early once its cells take this much, as JSON
 # With two, a helper that finishes a batch finds another while the `stage` chunk is busy with its own.
 _WAITING_PER_HELPER = 2
+_FEWEST_BLOCKS_TO_SHARE = 8  # with fewer, loosening is over before a helper has begun
 
 Conventions = dict[str, str | None]  # by field
 
@@ -145,7 +146,7 @@ class _Staging:
         self._wait_for_helpers()
         self._hand_edits_down()
         searched = similar_search.search(self.ctx, self.transaction)
-        tally = finalise_verdicts(self.ctx, self.transaction)
+        tally = finalise_verdicts(self.ctx, self.transaction, loosen=self._loosen_with_helper)
         tally.compared_records = searched.checksum
         total = sum(tally.verdicts.values())
         upload = self.services.load_upload(self.upload_id)
@@ -187,6 +188,25 @@ class _Staging:
             needs_waking = chunks.count_open(connection, self.upload_id).waiting["validate"] == 1
         if needs_waking:
             self.services.listener.wake(self.upload_id, concurrency_limit(self.services, self.ctx.upload) - 1)
+
+    def _loosen_with_helper(self, numbers: list[int]) -> None:
+        """Loosen rows. If they are spread over many blocks, offer the later half to a helper meanwhile.
+
+        No helper is woken for that, since it would come too late. One that has just validated is still there.
+        """
+        ctx, half = self.ctx, len(numbers) // 2
+        if (
+            numbers[-1] - numbers[0] > _FEWEST_BLOCKS_TO_SHARE * ctx.batch_rows
+            and self.services.backend.allows_concurrent_writers
+            and concurrency_limit(self.services, ctx.upload) > 1
+        ):
+            task = ValidateTask(revision=self.checkpoint["revision"], loosen=numbers[half:])
+            with self.transaction() as connection:
+                chunks.add(connection, self.upload_id, "validate", [(numbers[half], numbers[-1], dict(task))])
+            loosen_rows(ctx, self.transaction, numbers[:half])
+            with self.transaction() as connection:
+                chunks.take_back(connection, self.upload_id, "validate")
+        loosen_rows(ctx, self.transaction, numbers)  # whichever are not loose by now
 
     def ask(self, questions: Sequence[Question]) -> None:
         self.end("ask", questions=list(questions))

@@ -25,6 +25,7 @@ class ValidateTask(TypedDict, total=False):
     # While the file is still being read, these stand in for the mapping's own.
     conventions: dict[str, str | None]
     findings: dict[str, dict[str, Any]]
+    loosen: list[int]  # the chunk validates nothing, and only takes these rows out of their blocks
 
 
 def validate_chunk(worker: WorkerSession) -> None:
@@ -33,6 +34,12 @@ def validate_chunk(worker: WorkerSession) -> None:
     upload, task = ctx.upload, cast(ValidateTask, claim.task)
     if task["revision"] != upload.revision:
         raise ClaimLost
+    if "loosen" in task:
+        with worker.transaction() as connection:
+            row_store.loosen(connection, upload.id, task["loosen"])
+            chunks.close(connection, claim)
+            save_progress(connection, upload.id, task["revision"], 0)
+        return
     upload.mapping.findings = task.get("findings", upload.mapping.findings)
     numbers, lines = row_store.lines_between(
         ctx.connection, upload.id, claim.first_row, claim.last_row, ctx.batch_rows

@@ -6,6 +6,7 @@ unique values, rows that name each other, and the rows of one parent. Then the r
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from math import ceil
 
 from sqlalchemy import Connection
@@ -64,14 +65,16 @@ def finalise_verdicts(
     keys: Collection[str] | None = None,
     *,
     same_keys: bool = False,
+    loosen: Callable[[list[int]], None] | None = None,
 ) -> Tally:
     """Bring the file's verdicts up to date, and count them.
 
     `keys` limits the work to the rows with these keys or parents. `same_keys` says that no row's key has
-    changed since the last call.
+    changed since the last call. `loosen` replaces `loosen_rows`, for a caller that can share that work.
     """
     upload, unique_values = ctx.upload, UniqueValues(ctx, transaction)
-    _loosen_rows_that_share(ctx, transaction, keys)
+    for numbers in _rows_that_share(ctx, keys):
+        (loosen or partial(loosen_rows, ctx, transaction))(numbers)
     _compare_rows(ctx, transaction, None if unique_values.release_all() else keys)
     while unique_values.block_conflicts():
         _compare_rows(ctx, transaction, None)
@@ -89,19 +92,16 @@ def finalise_verdicts(
     return tally
 
 
-def _loosen_rows_that_share(
-    ctx: UploadContext, transaction: Transaction, keys: Collection[str] | None
-) -> None:
-    """Loosen the rows that may share a key or a unique value, so that SQL can compare them."""
-    connection, upload_id = ctx.connection, ctx.upload.id
-    batches: Iterable[list[int]]
+def _rows_that_share(ctx: UploadContext, keys: Collection[str] | None) -> Iterable[list[int]]:
+    """Find, in batches, the rows that may share a key or a unique value. SQL compares them once loose."""
     if keys and len(keys) <= _MOST_KEYS_LOOKED_UP:
-        batches = [repeats.rows_that_share_with(connection, upload_id, keys)]
-    else:
-        batches = repeats.rows_that_share(connection, upload_id, ctx.batch_rows)
-    for numbers in batches:
-        with transaction() as writing:
-            row_store.loosen(writing, upload_id, numbers)
+        return [repeats.rows_that_share_with(ctx.connection, ctx.upload.id, keys)]
+    return repeats.rows_that_share(ctx.connection, ctx.upload.id, ctx.batch_rows)
+
+
+def loosen_rows(ctx: UploadContext, transaction: Transaction, numbers: list[int]) -> None:
+    with transaction() as connection:
+        row_store.loosen(connection, ctx.upload.id, numbers)
 
 
 def _compare_rows(ctx: UploadContext, transaction: Transaction, keys: Collection[str] | None) -> None:

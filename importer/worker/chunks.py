@@ -209,6 +209,18 @@ def change_state(connection: Connection, upload_id: int, kinds: Collection[str],
     return _change_unlocked(connection, *chosen, state=new, lost=0, errors=0, not_before=0)
 
 
+def take_back(connection: Connection, upload_id: int, kind: str) -> None:
+    """Drop an upload's unfinished chunks of this kind, after waiting for any that is about to commit.
+
+    The caller must not hold the upload's row, which such a chunk needs.
+    """
+    is_open = chunks.c.state.in_(("waiting", "running"))
+    query = select(chunks.c.id).filter_by(upload_id=upload_id, kind=kind).where(is_open)
+    if ids := connection.scalars(query).all():
+        still_open = chunks.update().where(chunks.c.id.in_(ids), unindexed(is_open))
+        connection.execute(still_open.values(state="dropped", token=None))
+
+
 def claim(
     connection: Connection, upload_id: int, kind: str, worker: str, lease: float, liveness_lock: int
 ) -> Claim | None:

@@ -132,7 +132,7 @@ def test_shared_hashes_are_found_across_more_batches_than_fit_in_memory():
         digests.of_rows(range(start, start + 5000), keys[start : start + 5000], [None] * 5000)
         for start in range(0, len(keys), 5000)
     ]
-    found = set().union(*digests.sharing_rows_across(batches))
+    found = set().union(*digests.sharing_rows_across(map(digests.pack, batches)))
     first_with = {}
     repeated = {
         n

@@ -1,6 +1,9 @@
 """Validation that is spread over several workers gives what one worker gives."""
 
 import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -8,6 +11,7 @@ import pytest
 
 from importer import Integer, Resource
 from importer.errors import Conflict
+from importer.pipeline import stage, validate_chunk
 from importer.pipeline.stage import _Staging
 from importer.uploads import actions
 from importer.uploads.context import UploadContext
@@ -15,13 +19,15 @@ from importer.worker import loop
 from importer.worker.session import Caller, WorkerSession, Yielded
 from tests.support.host import counts
 from tests.support.many_workers import Crew, stage_on_many_workers
-from tests.support.real_tables import ITEMS, mount
+from tests.support.real_tables import ITEMS, mount, only_on
 
 STOCK = (
     "CREATE TABLE items (id $id, sku VARCHAR(9) NOT NULL UNIQUE, name VARCHAR(9) UNIQUE, "
     "stock INTEGER, due DATE)"
 )
 FILE = "sku,stock\n" + "".join(f"K{number},{number}\n" for number in range(20))
+# Only rows 2 and 41 share a key, and they are many blocks apart.
+REPEATS = "sku,stock\n" + "".join(f"K{number % 39},{number}\n" for number in range(40))
 
 
 @pytest.fixture
@@ -72,9 +78,9 @@ def test_a_change_of_mode_is_validated_on_every_worker_and_keeps_the_edits(host,
     assert buckets == {"unchanged": 1, "update": 1, "invalid": 1, "create": 17}
 
 
-def test_a_concurrency_of_one_keeps_validation_on_one_worker(sqlite_host, small_batches):
-    assert mount(sqlite_host, ITEMS, concurrency=1).stage(FILE).total == 20
-    assert not validate_chunks(sqlite_host)
+def test_a_concurrency_of_one_keeps_validation_on_one_worker(host, small_batches):
+    assert mount(host, ITEMS, concurrency=1).stage(REPEATS).total == 40
+    assert not validate_chunks(host)
 
 
 def test_a_check_that_fails_in_a_helper_fails_the_upload_until_it_is_retried(host, small_batches):
@@ -112,6 +118,49 @@ def test_a_helper_saves_nothing_once_the_upload_is_discarded(host, small_batches
     assert host.sql("SELECT plans FROM importer_blocks") == [("??",)]
     assert loop.work(host.services, upload.id, Caller("test")) is False
     assert validate_chunks(host) == [("dropped",)]
+
+
+@only_on("postgresql", "mysql")
+@pytest.mark.parametrize(
+    ("helper", "last_chunk"),
+    [("absent", "dropped"), ("quick", "done"), ("frozen", "dropped"), ("committing", "done")],
+)
+def test_repeats_are_found_whatever_becomes_of_the_rows_offered_to_a_helper(
+    host, small_batches, monkeypatch, helper, last_chunk
+):
+    upload = mount(host, ITEMS).receive(REPEATS)
+    loosen_rows, save_progress, frozen = stage.loosen_rows, validate_chunk.save_progress, []
+    has_loosened = threading.Event()
+
+    def work_as_helper():
+        with host.services.own_session():
+            worker, claim = claim_next(host, upload)
+            assert claim.task["loosen"] == [41]
+            frozen.append((worker, claim)) if helper == "frozen" else loop.run_step(worker, claim)
+
+    def linger(*arguments):
+        has_loosened.set()
+        time.sleep(0.3)
+        save_progress(*arguments)
+
+    def let_the_helper_go_first(*arguments):
+        monkeypatch.setattr(stage, "loosen_rows", loosen_rows)
+        if helper == "committing":
+            monkeypatch.setattr(validate_chunk, "save_progress", linger)
+            pool.submit(work_as_helper)
+            assert has_loosened.wait(30)
+        elif helper != "absent":
+            pool.submit(work_as_helper).result()
+        loosen_rows(*arguments)
+
+    monkeypatch.setattr(stage, "loosen_rows", let_the_helper_go_first)
+    with ThreadPoolExecutor(1) as pool:
+        upload = host.work(upload)
+    for worker, claim in frozen:
+        loop.run_step(worker, claim)
+    assert validate_chunks(host)[-1] == (last_chunk,)
+    assert host.sql("SELECT number, repeats FROM importer_rows ORDER BY 1") == [(2, None), (41, 2)]
+    assert (upload.status, upload.tally.verdicts) == ("staged", {"valid": 39, "duplicate": 1})
 
 
 @pytest.fixture
