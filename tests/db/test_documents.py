@@ -49,7 +49,8 @@ PINNED_KEYS = {
     "declaration": "verdicts key values doubted",
     # A staging checkpoint, and the tasks of a `validate` chunk and of an undo.
     "task": "phase revision because remember fix edited cursor rows_done batch_limit values_above edits_down "
-    "evidence column_counts conventions_used findings_used width examples undo_log conventions findings",
+    "evidence column_counts conventions_used findings_used width examples undo_log conventions findings "
+    "loosen",
 }
 KINDS = {kind.name: kind for kind in vars(documents).values() if isinstance(kind, Kind)}
 CLASSES = {name: [kind.build] for name, kind in KINDS.items() if is_dataclass(kind.build)} | {
