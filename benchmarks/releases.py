@@ -25,6 +25,8 @@ CHECKOUT = Release(Path(sys.executable), ROOT)
 
 def install_baseline(scratch: Path) -> Release:
     """Install the baseline from this repository's history, unless an earlier run has done so."""
+    if sys.version_info < (3, 11, 5):
+        sys.exit("Use Python 3.11.5 or newer. On an older one, the baseline refuses every email address.")
     folder = ROOT / ".venv" / f"baseline-{BASELINE_COMMIT}"
     python, ready = folder / "bin/python", folder / ".ready"
     if not ready.exists():
