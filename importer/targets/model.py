@@ -25,7 +25,7 @@ from importer.targets.writer import Writer
 
 _CASCADES = Message("Deleting it would delete other records with it.")
 # A flush goes over its instances many times, which is quicker while they fit in the processor's cache.
-_INSTANCES_PER_FLUSH = 500
+_INSTANCES_PER_FLUSH = 1000
 
 
 class ModelWriter(Writer):
@@ -245,15 +245,15 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
 
     def build(values: dict[str, Any]) -> Any:
         passed = values if takes_any else {name: value for name, value in values.items() if name in named}
-        instance = model(**required | passed)
+        instance = model(**(required | passed if required else passed))
         state = instance.__dict__
         if not (takes_any and state.keys() >= values.keys()):
             for name in values:
                 if name not in passed or name not in state:
                     setattr(instance, name, values[name])
         # A relationship that the constructor set, even to None, would overwrite our foreign key at the flush.
-        for name in foreign_keys.keys() & state.keys():
-            if not foreign_keys[name].isdisjoint(values):
+        for name, columns in foreign_keys.items():
+            if name in state and not columns.isdisjoint(values):
                 setattr(instance, name, None)
                 set_committed_value(instance, name, None)
         return instance

@@ -70,9 +70,9 @@ def test_a_refusal_late_in_a_large_batch_fails_one_row_and_misplaces_no_id(host,
     mount(
         host, f"CREATE TABLE items (id $id, sku TEXT UNIQUE, name TEXT UNIQUE {clause}, stock INT)", bulk=bulk
     )
-    upload = host.stage("sku,name\n" + "".join(f"K{number},N{number}\n" for number in range(620)))
-    host.sql("INSERT INTO items (sku, name) VALUES ('other', 'N570')")
+    upload = host.stage("sku,name\n" + "".join(f"K{number},N{number}\n" for number in range(1120)))
+    host.sql("INSERT INTO items (sku, name) VALUES ('other', 'N1070')")
     upload = host.accept(upload)
-    assert (upload.created, list(reasons(host, upload))) == (619, [572])
-    assert taken_back(host.undo(upload)) == (619, 0, 0)
+    assert (upload.created, list(reasons(host, upload))) == (1119, [1072])
+    assert taken_back(host.undo(upload)) == (1119, 0, 0)
     assert host.sql("SELECT sku FROM items") == [("other",)]
