@@ -151,7 +151,9 @@ class ProfileDefaults:
         self.notices: list[str] = []
         self.choices = UploadOptions()
         self.blank: list[int] = []  # the columns that the profile has only seen blank
-        self._masked = UploadOptions()  # the profile's choices whose values are sensitive, and are not used
+        # The fields whose fixed value, or whose translations, the profile would give if they were not masked.
+        self._masked_fixed: list[str] = []
+        self._masked_translated: list[str] = []
         if profile_match.tied_names:
             names = list_names([quoted(name) for name in profile_match.tied_names], 10)
             message = Message("Several profiles fit this file: {names}. Choose one.", names=names)
@@ -170,20 +172,20 @@ class ProfileDefaults:
     def _set_masks_aside(self, uses_fixed: bool) -> None:
         """Take the masked fixed values and translations out of `choices`."""
         fixed, translate = self.choices.fixed, self.choices.translate
-        self._masked.fixed = {name: fixed.pop(name) for name in list(fixed) if fixed[name] == MASK}
-        self._masked.translate = {
-            name: translate.pop(name) for name in list(translate) if MASK in translate[name]
-        }
-        if not uses_fixed:
-            self._masked.fixed = {}
+        for name in [name for name, text in fixed.items() if text == MASK]:
+            del fixed[name]
+            self._masked_fixed += [name] if uses_fixed else []
+        for name in [name for name, table in translate.items() if table.get(MASK) == MASK]:
+            del translate[name]
+            self._masked_translated.append(name)
 
     def masked_value_questions(self, mapping: ColumnMapping) -> list[Question]:
         """Ask for each masked value that the file would have used, unless the upload gives its own."""
-        wanted = {name: "fixed" for name in self._masked.fixed if name not in mapping.filled_fields} | {
-            name: "translate"
-            for name in self._masked.translate
-            if name in mapping.filled_fields and name not in mapping.translations
-        }
+        filled = mapping.filled_fields
+        wanted = {name: "fixed" for name in self._masked_fixed if name not in filled}
+        for name in self._masked_translated:
+            if name in filled and name not in mapping.translations:
+                wanted[name] = "translate"
         return [
             Question(
                 Message(

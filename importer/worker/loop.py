@@ -194,8 +194,9 @@ def claim_next_chunk(worker: WorkerSession, only: str | None = None) -> Claim | 
         find_work = advance if only is None else work_in_progress
         kind, (waiting, running) = find_work(ctx)
         # With a batch to validate and room for it, a dead worker's chunk can wait for a later claim.
-        has_batch = waiting["validate"] and running.total() < concurrency_limit(services, ctx.upload)
-        if running and not has_batch and (freed := chunks.free_expired(connection, upload.id, lease)):
+        has_room = running.total() < concurrency_limit(services, ctx.upload)
+        can_validate = kind == "validate" and kind in waiting and has_room
+        if running and not can_validate and (freed := chunks.free_expired(connection, upload.id, lease)):
             log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
             kind, (waiting, running) = find_work(ctx)
         free_slots = concurrency_limit(services, ctx.upload) - running.total()
