@@ -8,7 +8,8 @@ one word. Forms that look alike share a signature in each of two rounds:
 2. A word's variants are the word without each of its letters. Two words that differ by a typo become equal
    when a letter is dropped from one or both, and few others do.
 
-Only the forms that share a signature in the second round are compared.
+A few forms that share a signature in the first round are compared at once. Only larger groups go on to the
+second round, where those that still share a signature are compared.
 
 The names and the signatures are kept in a temporary database on this machine's disk.
 """
@@ -17,8 +18,7 @@ import sqlite3
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
-from itertools import compress, count, groupby, islice, repeat
+from itertools import chain, compress, count, groupby, islice, repeat
 from operator import itemgetter, ne, rshift
 from typing import NamedTuple
 
@@ -31,7 +31,8 @@ _SIGNATURE_MASK = ((1 << _SIGNATURE_BITS) - 1) << _ID_BITS
 # Entries are compared in this many ranges, one at a time.
 _RANGE_BITS = 8
 _RANGES, _RANGE_SHIFT = 1 << _RANGE_BITS, _ID_BITS + _SIGNATURE_BITS - _RANGE_BITS
-_FORMS_A_BATCH, _WORDS_REMEMBERED = 10_000, 20_000
+_NAMES_A_STATEMENT, _FORMS_A_BATCH = 200, 10_000
+_SMALL_GROUP = 4  # comparing this many forms with each other is quicker than a second round
 _CANDIDATES = 8  # of the forms that share a signature, a form is compared with only the earliest
 _FIRST_RECORD = -(2**40)  # a row's id is its number, and records come before all rows
 
@@ -40,6 +41,7 @@ _TABLES = """
     PRAGMA cache_size = -48000;
     CREATE TABLE names (id INTEGER PRIMARY KEY, form, reference, is_new);
     CREATE TABLE forms (id INTEGER PRIMARY KEY, form, first, uses, is_new);
+    CREATE TABLE second_round (id INTEGER PRIMARY KEY);
     CREATE TABLE entries (range, packed);
     CREATE INDEX entries_range ON entries (range);
     CREATE TABLE candidates (form_id, other_id, PRIMARY KEY (form_id, other_id)) WITHOUT ROWID;
@@ -88,11 +90,16 @@ class Index:
 
     def add_rows(self, rows: Iterable[tuple[int, str, str | None, bool]]) -> None:
         """Add each row's number, form and key, and whether it is new. Only a new row gets a lookalike."""
-        self._scratch.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", rows)
+        self._add_names((number, form, key, int(is_new)) for number, form, key, is_new in rows)
 
     def add_records(self, forms: Iterable[str], identities: Iterable[str]) -> None:
-        records = zip(self._record_ids, forms, identities, strict=False)
-        self._scratch.executemany("INSERT INTO names VALUES (?, ?, ?, FALSE)", records)
+        self._add_names(zip(self._record_ids, forms, identities, repeat(0)))
+
+    def _add_names(self, names: Iterator[tuple[int, str, str | None, int]]) -> None:
+        """Insert names, many to a statement, which takes half the time of `executemany`."""
+        while group := list(islice(names, _NAMES_A_STATEMENT)):
+            values = ", ".join(["(?, ?, ?, ?)"] * len(group))
+            self._scratch.execute(f"INSERT INTO names VALUES {values}", list(chain.from_iterable(group)))
 
     def pairs(self) -> Iterator[tuple[Name, Name]]:
         """Yield each new row that has a lookalike, in order, with the nearest.
@@ -102,7 +109,7 @@ class Index:
         scratch = self._scratch
         scratch.execute(
             "INSERT INTO forms (form, first, uses, is_new) "
-            "SELECT form, min(id), count(*), max(is_new) FROM names GROUP BY form ORDER BY min(id)"
+            "SELECT form, min(id), count(*), max(is_new) FROM names GROUP BY form"
         )
         scratch.executemany("INSERT OR IGNORE INTO candidates VALUES (?, ?)", self._candidates())
         scratch.execute(_ALIKE_FORMS)
@@ -112,16 +119,19 @@ class Index:
 
     def _candidates(self) -> Iterator[tuple[int, int]]:
         """Yield the ids of the pairs of forms to compare. The first is a new row's form."""
-        query = "SELECT id, form, is_new FROM forms"
-        (last_id,) = self._scratch.execute("SELECT count(*) FROM forms").fetchone()
-        may_be_alike = bytearray(last_id + 1)
-        for members in self._sharing(self._scratch.execute(query), _ends):
-            for member in members:
-                may_be_alike[member >> 1] = True
-        remaining = (form for form in self._scratch.execute(query) if may_be_alike[form[0]])
+        scratch, query = self._scratch, "SELECT id, form, is_new FROM forms"
+        (last_id,) = scratch.execute("SELECT count(*) FROM forms").fetchone()
+        is_in_large_group = bytearray(last_id + 1)
+        for members in self._sharing(scratch.execute(query), _ends):
+            if len(members) <= _SMALL_GROUP:
+                yield from _pairs_among(members)
+            else:
+                for member in members:
+                    is_in_large_group[member >> 1] = True
+        scratch.executemany("INSERT INTO second_round VALUES (?)", zip(compress(count(), is_in_large_group)))
+        remaining = scratch.execute(f"{query} WHERE id IN second_round ORDER BY first")
         for members in self._sharing(remaining, _without_each_letter):
-            for member in filter(_is_new, members):
-                yield from ((member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member)
+            yield from _pairs_among(members)
 
     def _sharing(self, forms: Iterator[_Form], variants_of: _Variants) -> Iterator[list[int]]:
         """Yield each group of forms that share a signature, if a new row has any of them.
@@ -133,14 +143,14 @@ class Index:
             parts = self._scratch.execute(
                 "SELECT packed FROM entries WHERE range = ? ORDER BY rowid", [number]
             )
-            entries = array("q", b"".join(packed for (packed,) in parts))
-            signatures = list(map(rshift, entries, repeat(_ID_BITS)))
-            last = dict(zip(signatures, entries, strict=True))
-            groups: defaultdict[int, list[int]] = defaultdict(list)
-            for entry in compress(entries, map(ne, entries, map(last.__getitem__, signatures))):
-                groups[entry >> _ID_BITS].append(entry & _ID_MASK)
-            for signature, members in groups.items():
-                members.append(last[signature] & _ID_MASK)
+            entries = array("q", b"".join(packed for (packed,) in parts)).tolist()
+            first_of: dict[int, int] = {}
+            firsts = map(first_of.setdefault, map(rshift, entries, repeat(_ID_BITS)), entries)
+            later: defaultdict[int, list[int]] = defaultdict(list)
+            for entry in compress(entries, map(ne, entries, firsts)):
+                later[entry >> _ID_BITS].append(entry & _ID_MASK)
+            for signature, others in later.items():
+                members = [first_of[signature] & _ID_MASK, *others]
                 if any(map(_is_new, members)):
                     yield members
 
@@ -149,16 +159,9 @@ class Index:
 
         A signature is the exclusive or of the hashes of its words, so their order does not count.
         """
-
-        @lru_cache(maxsize=_WORDS_REMEMBERED)
-        def changes_of(word: str) -> tuple[int, list[int]]:
-            """Return a word's part of a signature, and how each of its variants changes that."""
-            part = hash(word) & _SIGNATURE_MASK
-            return part, [hash(variant) & _SIGNATURE_MASK ^ part for variant in variants_of(word)]
-
-        # Forms with the same words also share the ends of those words, so the first round can do without
-        # this.
-        unchanged = [] if variants_of is _ends else [0]
+        # Forms with the same words also share the ends of those words, so the first round needs no signature
+        # for the unchanged words.
+        is_second_round = variants_of is not _ends
         self._scratch.execute("DELETE FROM entries")
         while batch := list(islice(forms, _FORMS_A_BATCH)):
             ranges = [array("q") for _ in range(_RANGES)]
@@ -168,13 +171,16 @@ class Index:
                 whole = hash((exact,)) & _SIGNATURE_MASK | form_id << 1 | is_new
                 without_spaces = whole ^ hash(("".join(words),)) & _SIGNATURE_MASK
                 add_to[without_spaces >> _RANGE_SHIFT](without_spaces)
-                changes = [*unchanged]
-                for part, own_changes in map(changes_of, set(words)):
-                    whole ^= part
-                    changes += own_changes
-                for change in changes or [0]:
-                    entry = whole ^ change
-                    add_to[entry >> _RANGE_SHIFT](entry)
+                distinct = set(words)
+                for word in distinct:
+                    whole ^= hash(word) & _SIGNATURE_MASK
+                if is_second_round:
+                    add_to[whole >> _RANGE_SHIFT](whole)
+                for word in distinct:
+                    without_word = whole ^ hash(word) & _SIGNATURE_MASK
+                    for variant in variants_of(word):
+                        entry = without_word ^ hash(variant) & _SIGNATURE_MASK
+                        add_to[entry >> _RANGE_SHIFT](entry)
             filled = [(number, bytes(entries)) for number, entries in enumerate(ranges) if entries]
             self._scratch.executemany("INSERT INTO entries VALUES (?, ?)", filled)
 
@@ -183,15 +189,24 @@ def _is_new(member: int) -> int:
     return member & 1
 
 
+def _pairs_among(members: list[int]) -> Iterator[tuple[int, int]]:
+    """Pair the id of each new row's form in a group with the ids of the group's first forms."""
+    for member in filter(_is_new, members):
+        for other in members[:_CANDIDATES]:
+            if other != member:
+                yield member >> 1, other >> 1
+
+
 def _ends(word: str) -> Collection[str]:
     """Return a few short parts of a word, of which a typo leaves at least one as it was."""
-    if len(word) > 7:
-        return {word[:3], word[-3:]}
-    if len(word) == 7:  # it may be the longer of two words, and the shorter has only ends of two letters
-        return {word[:3], word[-3:], word[:2], word[-2:]}
-    if len(word) == 4:  # swapping its middle letters changes both ends
-        return {word[:2], word[-2:], f"{word[0]} {word[3]}"}
-    return {word[:2], word[-2:]} if len(word) > 2 else ()
+    length = len(word)
+    if length > 7:
+        return word[:3], word[-3:]
+    if length == 7:  # it may be the longer of two words, and the shorter has only ends of two letters
+        return word[:3], word[-3:], word[:2], word[-2:]
+    if length == 4:  # swapping its middle letters changes both ends
+        return word[:2], word[-2:], f"{word[0]} {word[3]}"
+    return (word[:2], word[-2:]) if length > 2 else (word,)
 
 
 def _without_each_letter(word: str) -> Collection[str]:

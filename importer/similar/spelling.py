@@ -51,7 +51,7 @@ _ATTACHED_SUFFIXES = re.compile(r"株式会社|有限会社|合同会社|\([株�
 # One letter changes the meaning of a Roman numeral, a clothing size, or a word in ideographs or Hangul.
 _TAKES_NO_TYPO = re.compile(r"x{0,3}(?:ix|iv|v?i{0,3})|x+[sl]|.*[\u3400-\u9fff\uac00-\ud7a3].*")
 
-_DOT_AFTER_INITIAL = re.compile(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)")  # as in "S.A."
+_DOT_AFTER_INITIAL = re.compile(r"\.(?<=\b[^\W\d]\.)(?=[^\W\d]\b)")  # as in "S.A."
 _LOOSE_SIGNS = re.compile(r"(?<![a-z+#])[+#]+|[+#]+(?=\w)")  # those of "C++" and "C#" stay
 _NUMBER = re.compile(r"[0-9]+")
 _WORD = re.compile(r"[a-z+#\x80-\U0010ffff]+")  # beyond ASCII, `_plain` has left only letters and marks

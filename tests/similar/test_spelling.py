@@ -4,6 +4,8 @@ import random
 from contextlib import closing
 from unittest.mock import patch
 
+import pytest
+
 from importer.similar.index import Index
 from importer.similar.spelling import form_of, typos_between
 
@@ -83,9 +85,14 @@ def test_a_record_is_nearer_than_a_row_and_an_exact_name_than_a_typo():
     }
 
 
-def test_the_index_finds_what_trying_every_pair_finds_with_few_comparisons():
+@pytest.mark.parametrize(
+    ("letters", "shortest", "longest"),
+    [("abcde", 3, 6), ("bcdefgh", 1, 2), ("bc", 6, 10)],
+    ids=["plain words", "words too short for ends", "many words with the same ends"],
+)
+def test_the_index_finds_what_trying_every_pair_finds_with_few_comparisons(letters, shortest, longest):
     chance = random.Random(0)
-    words = ["".join(chance.choices("abcde", k=chance.randint(3, 6))) for _ in range(150)]
+    words = ["".join(chance.choices(letters, k=chance.randint(shortest, longest))) for _ in range(150)]
     names = [" ".join(chance.sample(words, chance.randint(1, 2))) for _ in range(500)]
     forms = [form_of([name]) for name in names]
     expected = {
