@@ -8,8 +8,8 @@ one word. Forms that look alike share a signature in each of two rounds:
 2. A word's variants are the word without each of its letters. Two words that differ by a typo become equal
    when a letter is dropped from one or both, and few others do.
 
-A few forms that share a signature in the first round are compared at once. Only larger groups go on to the
-second round, where those that still share a signature are compared.
+If only a few forms share a signature in the first round, they are compared with each other at once. The forms
+of larger groups go on to the second round, and are compared if they share a signature there too.
 
 The names and the signatures are kept in a temporary database on this machine's disk.
 """
@@ -96,7 +96,10 @@ class Index:
         self._add_names(zip(self._record_ids, forms, identities, repeat(0)))
 
     def _add_names(self, names: Iterator[tuple[int, str, str | None, int]]) -> None:
-        """Insert names, many to a statement, which takes half the time of `executemany`."""
+        """Insert names, many to a statement, which takes half the time of `executemany`.
+
+        Each name ends with `is_new` as 0 or 1, because sqlite3 binds an int more quickly than a bool.
+        """
         while group := list(islice(names, _NAMES_A_STATEMENT)):
             values = ", ".join(["(?, ?, ?, ?)"] * len(group))
             self._scratch.execute(f"INSERT INTO names VALUES {values}", list(chain.from_iterable(group)))
@@ -144,6 +147,7 @@ class Index:
                 "SELECT packed FROM entries WHERE range = ? ORDER BY rowid", [number]
             )
             entries = array("q", b"".join(packed for (packed,) in parts)).tolist()
+            # Reading `firsts` fills `first_of`. An entry that is not its signature's first joins `later`.
             first_of: dict[int, int] = {}
             firsts = map(first_of.setdefault, map(rshift, entries, repeat(_ID_BITS)), entries)
             later: defaultdict[int, list[int]] = defaultdict(list)
@@ -159,8 +163,8 @@ class Index:
 
         A signature is the exclusive or of the hashes of its words, so their order does not count.
         """
-        # Forms with the same words also share the ends of those words, so the first round needs no signature
-        # for the unchanged words.
+        # Only the second round needs a signature for the words as they are. In the first, forms with the same
+        # words share the ends of those words.
         is_second_round = variants_of is not _ends
         self._scratch.execute("DELETE FROM entries")
         while batch := list(islice(forms, _FORMS_A_BATCH)):
@@ -190,7 +194,7 @@ def _is_new(member: int) -> int:
 
 
 def _pairs_among(members: list[int]) -> Iterator[tuple[int, int]]:
-    """Pair the id of each new row's form in a group with the ids of the group's first forms."""
+    """Yield pairs of form ids: each member that a new row has, with each of the group's earliest members."""
     for member in filter(_is_new, members):
         for other in members[:_CANDIDATES]:
             if other != member:
@@ -198,7 +202,10 @@ def _pairs_among(members: list[int]) -> Iterator[tuple[int, int]]:
 
 
 def _ends(word: str) -> Collection[str]:
-    """Return a few short parts of a word, of which a typo leaves at least one as it was."""
+    """Return a few short parts of a word, of which a typo leaves at least one as it was.
+
+    A word of one or two letters takes no typo, so it is returned whole.
+    """
     length = len(word)
     if length > 7:
         return word[:3], word[-3:]
